@@ -1,0 +1,141 @@
+//! Text and JSON, as editors and other programs save them.
+
+use std::fs::File;
+use std::io::Read;
+use std::path::Path;
+
+use encoding_rs::{Encoding, UTF_8};
+use serde::de::DeserializeOwned;
+
+use crate::FileError;
+
+const MOST_BYTES: u64 = 1 << 30;
+
+/// The text of a UTF-8 file, or of a UTF-16 file with a byte-order mark, with `\n` line ends.
+pub fn read_text(path: &Path) -> Result<String, FileError> {
+    let mut bytes = Vec::new();
+    File::open(path)
+        .and_then(|file| file.take(MOST_BYTES + 1).read_to_end(&mut bytes))
+        .map_err(|cause| FileError::reading(path, &cause))?;
+    if bytes.len() as u64 > MOST_BYTES {
+        return Err(FileError::new(path, "is larger than 1 GiB; split it"));
+    }
+    decode(&bytes).map_err(|problem| FileError::new(path, problem))
+}
+
+fn decode(bytes: &[u8]) -> Result<String, String> {
+    if bytes.starts_with(b"%PDF") {
+        return Err("is a PDF; give the text as JSON".into());
+    }
+    let (encoding, mark) = Encoding::for_bom(bytes).unwrap_or((UTF_8, 0));
+    if encoding == UTF_8 && bytes.contains(&0) {
+        return Err("is not text (or is UTF-16 with no byte-order mark); save it as UTF-8".into());
+    }
+    let Some(text) = encoding.decode_without_bom_handling_and_without_replacement(&bytes[mark..])
+    else {
+        let valid = &bytes[..Encoding::utf8_valid_up_to(bytes)];
+        let line = valid.iter().filter(|&&byte| byte == b'\n').count() + 1;
+        let name = encoding.name();
+        return Err(format!("line {line}: is not valid {name}; save the file as UTF-8"));
+    };
+    if text.trim().is_empty() {
+        return Err("is empty".into());
+    }
+    Ok(text.replace("\r\n", "\n").replace('\r', "\n"))
+}
+
+/// `expected` says what the file should hold, as in "a paper".
+pub fn read_json<T: DeserializeOwned>(path: &Path, expected: &str) -> Result<T, FileError> {
+    parse_json(&read_text(path)?, path, expected)
+}
+
+pub fn parse_json<T: DeserializeOwned>(
+    text: &str,
+    path: &Path,
+    expected: &str,
+) -> Result<T, FileError> {
+    serde_json::from_str(text).map_err(|error| json_error(path, &error, 0, expected))
+}
+
+/// A record of a JSON Lines file, and the line that it starts on.
+#[derive(Clone, Debug)]
+pub struct Numbered<T> {
+    pub line: usize,
+    pub record: T,
+}
+
+pub fn read_json_lines<T: DeserializeOwned>(
+    path: &Path,
+    expected: &str,
+) -> Result<Vec<Numbered<T>>, FileError> {
+    parse_json_lines(&read_text(path)?, path, expected)
+}
+
+/// Blank lines are skipped.
+pub fn parse_json_lines<T: DeserializeOwned>(
+    text: &str,
+    path: &Path,
+    expected: &str,
+) -> Result<Vec<Numbered<T>>, FileError> {
+    let lines = text.lines().enumerate();
+    lines
+        // Files joined with `cat` keep each part's byte-order mark.
+        .map(|(index, line)| (index, line.trim_start_matches('\u{feff}').trim()))
+        .filter(|(_, line)| !line.is_empty())
+        .map(|(index, line)| {
+            // serde would also fill a record from an array, by position.
+            if !line.starts_with('{') || line == "{" {
+                let problem = format!("expected one JSON object a line: {expected}");
+                return Err(FileError::at_line(path, index + 1, problem));
+            }
+            let record = serde_json::from_str(line)
+                .map_err(|error| json_error(path, &error, index, expected))?;
+            Ok(Numbered {
+                line: index + 1,
+                record,
+            })
+        })
+        .collect()
+}
+
+fn json_error(path: &Path, error: &serde_json::Error, lines_before: usize, expected: &str) -> FileError {
+    const LONGEST_CAUSE: usize = 160;
+    let text = error.to_string();
+    let cause = text.rsplit_once(" at line ").map_or(&*text, |it| it.0);
+    let cause: String = cause.chars().take(LONGEST_CAUSE).collect();
+    let problem = match error.classify() {
+        serde_json::error::Category::Eof => "the JSON ends too early; is the file cut off?".into(),
+        serde_json::error::Category::Data => format!("{cause}; expected {expected}"),
+        _ => format!("not valid JSON ({cause}, column {}); expected {expected}", error.column()),
+    };
+    FileError::at_line(path, lines_before + error.line(), problem)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn marks_and_line_ends_do_not_change_the_text() {
+        let utf16: Vec<u8> = "\u{feff}é\r\nb".encode_utf16().flat_map(u16::to_le_bytes).collect();
+        for bytes in ["é\nb".as_bytes(), "\u{feff}é\r\nb".as_bytes(), "é\rb".as_bytes(), &utf16] {
+            assert_eq!(decode(bytes).unwrap(), "é\nb");
+        }
+    }
+
+    #[test]
+    fn what_is_not_text_is_named() {
+        assert!(decode(b"a\ncaf\xe9").unwrap_err().starts_with("line 2: is not valid UTF-8"));
+        assert!(decode(b"%PDF-1.5").unwrap_err().contains("PDF"));
+        assert!(decode(b"\x89PNG\0").unwrap_err().contains("not text"));
+        assert_eq!(decode(b" \n").unwrap_err(), "is empty");
+    }
+
+    #[test]
+    fn a_bad_record_is_reported_by_its_line() {
+        let text = "{\"a\": 1}\n\n{\"a\": \"x\"}\n";
+        type Record = std::collections::BTreeMap<String, u8>;
+        let error = parse_json_lines::<Record>(text, Path::new("f"), "numbers").unwrap_err();
+        assert!(error.to_string().starts_with("f: line 3: invalid type"), "{error}");
+    }
+}

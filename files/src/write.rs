@@ -1,0 +1,178 @@
+//! Writing that leaves either the old content or the whole new one.
+
+use std::fs::{self, File, OpenOptions};
+use std::io::Write;
+use std::path::{Path, PathBuf};
+
+use serde::Serialize;
+use tempfile::{Builder, NamedTempFile, TempDir};
+
+use crate::FileError;
+
+/// A file that takes its name only when it is whole.
+pub struct StagedFile {
+    file: NamedTempFile,
+    target: PathBuf,
+}
+
+impl StagedFile {
+    pub fn new(target: &Path) -> Result<Self, FileError> {
+        if target.is_dir() {
+            return Err(FileError::new(target, "is a folder; give a file name"));
+        }
+        // Through a link, it is the file behind it that is replaced.
+        let target = fs::canonicalize(target).unwrap_or_else(|_| target.to_owned());
+        if target.exists() && !target.is_file() {
+            return Err(FileError::new(&target, "is not a regular file; give a file name"));
+        }
+        let file = (temporary(0o666).tempfile_in(parent_of(&target)?))
+            .map_err(|cause| FileError::writing(&target, cause.kind()))?;
+        Ok(Self { file, target })
+    }
+
+    pub fn write(&mut self, bytes: &[u8]) -> Result<(), FileError> {
+        let written = self.file.as_file_mut().write_all(bytes);
+        written.map_err(|cause| FileError::writing(&self.target, cause))
+    }
+
+    pub fn commit(self) -> Result<(), FileError> {
+        (self.file.as_file().sync_all())
+            .and_then(|()| Ok(self.file.persist(&self.target)?))
+            .map(drop)
+            .map_err(|cause| FileError::writing(&self.target, cause))
+    }
+}
+
+pub fn write_atomically(path: &Path, bytes: &[u8]) -> Result<(), FileError> {
+    let mut file = StagedFile::new(path)?;
+    file.write(bytes)?;
+    file.commit()
+}
+
+pub fn write_json(path: &Path, value: &impl Serialize) -> Result<(), FileError> {
+    let text = serde_json::to_string_pretty(value).map_err(|it| FileError::writing(path, it))?;
+    write_atomically(path, (text + "\n").as_bytes())
+}
+
+pub fn write_json_lines<T: Serialize>(
+    path: &Path,
+    records: impl IntoIterator<Item = T>,
+) -> Result<(), FileError> {
+    let mut file = StagedFile::new(path)?;
+    for record in records {
+        file.write(json_line(path, &record)?.as_bytes())?;
+    }
+    file.commit()
+}
+
+/// A new folder that takes its name only when it is whole.
+pub struct StagedFolder {
+    folder: TempDir,
+    target: PathBuf,
+}
+
+impl StagedFolder {
+    pub fn new(target: &Path) -> Result<Self, FileError> {
+        ensure_vacant(target)?;
+        let folder = (temporary(0o777).tempdir_in(parent_of(target)?))
+            .map_err(|cause| FileError::writing(target, cause.kind()))?;
+        Ok(Self {
+            folder,
+            target: target.to_owned(),
+        })
+    }
+
+    pub fn path(&self) -> &Path {
+        self.folder.path()
+    }
+
+    pub fn commit(self) -> Result<(), FileError> {
+        // Windows does not rename onto an empty folder. If this fails, so does the renaming.
+        let _ = fs::remove_dir(&self.target);
+        fs::rename(self.folder.path(), &self.target)
+            .map_err(|cause| FileError::writing(&self.target, cause))
+    }
+}
+
+/// Refuses a path that holds anything.
+pub fn ensure_vacant(folder: &Path) -> Result<(), FileError> {
+    let is_empty = || fs::read_dir(folder).is_ok_and(|mut entries| entries.next().is_none());
+    if folder.exists() && !is_empty() {
+        let problem = "already exists and is not an empty folder; choose another name or remove it";
+        return Err(FileError::new(folder, problem));
+    }
+    Ok(())
+}
+
+/// A JSON Lines file that grows as work finishes, each record in one write.
+pub struct LineLog {
+    file: File,
+    path: PathBuf,
+}
+
+impl LineLog {
+    pub fn append_to(path: &Path) -> Result<Self, FileError> {
+        parent_of(path)?;
+        let file = (OpenOptions::new().create(true).append(true).open(path))
+            .map_err(|cause| FileError::writing(path, cause))?;
+        Ok(Self {
+            file,
+            path: path.to_owned(),
+        })
+    }
+
+    pub fn push(&self, record: &impl Serialize) -> Result<(), FileError> {
+        let line = json_line(&self.path, record)?;
+        ((&self.file).write_all(line.as_bytes())).map_err(|it| FileError::writing(&self.path, it))
+    }
+}
+
+fn json_line(path: &Path, record: &impl Serialize) -> Result<String, FileError> {
+    Ok(serde_json::to_string(record).map_err(|cause| FileError::writing(path, cause))? + "\n")
+}
+
+/// The folder that will hold `path`, made if need be.
+fn parent_of(path: &Path) -> Result<&Path, FileError> {
+    let parent = path.parent().filter(|it| !it.as_os_str().is_empty());
+    let parent = parent.unwrap_or(Path::new("."));
+    fs::create_dir_all(parent).map_err(|cause| FileError::writing(parent, cause))?;
+    Ok(parent)
+}
+
+/// `mode` is narrowed by the umask, as for any new file; tempfile's own default is owner-only.
+fn temporary(mode: u32) -> Builder<'static, 'static> {
+    let mut builder = Builder::new();
+    builder.prefix(".paperdeck-");
+    #[cfg(unix)]
+    builder.permissions(std::os::unix::fs::PermissionsExt::from_mode(mode));
+    #[cfg(not(unix))]
+    let _ = mode;
+    builder
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn an_abandoned_write_leaves_the_old_file_and_no_litter() {
+        let folder = tempfile::tempdir().unwrap();
+        let path = folder.path().join("deck.md");
+        write_atomically(&path, b"old").unwrap();
+        StagedFile::new(&path).unwrap().write(b"new").unwrap();
+        assert_eq!(fs::read(&path).unwrap(), b"old");
+        assert_eq!(fs::read_dir(folder.path()).unwrap().count(), 1);
+    }
+
+    #[test]
+    fn a_folder_replaces_only_an_empty_one() {
+        let parent = tempfile::tempdir().unwrap();
+        let target = parent.path().join("dataset");
+        fs::create_dir(&target).unwrap();
+        let staged = StagedFolder::new(&target).unwrap();
+        fs::write(staged.path().join("a"), "1").unwrap();
+        staged.commit().unwrap();
+        assert!(target.join("a").is_file());
+        assert!(StagedFolder::new(&target).is_err());
+    }
+}

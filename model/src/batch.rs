@@ -1,0 +1,47 @@
+//! What a network reads. A batch is a slice of these; nothing is padded.
+
+/// An encoder input: not empty, and no longer than the encoder's positions.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Source {
+    pub ids: Vec<u32>,
+    /// Sorted, distinct positions of the tokens that attend, and are attended to, everywhere.
+    pub globals: Vec<usize>,
+}
+
+impl Source {
+    /// Global attention on the first token only, as is usual for summarisation.
+    pub fn new(ids: Vec<u32>) -> Self {
+        Self {
+            ids,
+            globals: vec![0],
+        }
+    }
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Example {
+    pub source: Source,
+    /// The target with its special tokens: not empty, and no longer than the decoder's positions.
+    pub labels: Vec<u32>,
+}
+
+impl Example {
+    /// The labels shifted right, for teacher forcing.
+    pub fn decoder_input(&self, start: u32) -> impl Iterator<Item = u32> {
+        std::iter::once(start).chain(self.labels[..self.labels.len() - 1].iter().copied())
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_decoder_reads_the_labels_one_step_late() {
+        let example = Example {
+            source: Source::new(vec![0, 2]),
+            labels: vec![0, 7, 8, 2],
+        };
+        assert_eq!(example.decoder_input(2).collect::<Vec<_>>(), [2, 0, 7, 8]);
+    }
+}

@@ -1,0 +1,99 @@
+//! Tiled attention that stores no scores, for the band, the causal mask and cross-attention.
+//!
+//! Scores are held transposed, `[keys, queries]`, for one block of queries. Each query then has
+//! a vector lane to itself, so the softmax needs no sums across lanes, and the weights are already
+//! laid out as the right operand of the next product. The backward pass recomputes them from each
+//! query's log-normaliser.
+
+mod backward;
+mod forward;
+mod strand;
+
+use std::sync::Arc;
+
+use rayon::prelude::*;
+
+use super::buffer::Buffer;
+use super::graph::Differentiable;
+use super::matrix::{Matrix, MatrixMut, blocks};
+use crate::kernels::{AttentionPlan, Span};
+
+/// One head of one span: a thread's unit of work.
+struct Head<'a> {
+    plan: &'a AttentionPlan,
+    span: &'a Span,
+    index: usize,
+    queries: Matrix<'a>,
+    keys: Matrix<'a>,
+    values: Matrix<'a>,
+}
+
+pub fn attention(inputs: [Buffer; 3], plan: Arc<AttentionPlan>) -> Differentiable<3> {
+    let mut output = inputs[0].zeros_like();
+    let outputs = split_mut(&mut output, &plan, |span| span.queries);
+    let normalisers: Vec<Vec<f32>> = (heads(&inputs, &plan), outputs)
+        .into_par_iter()
+        .with_max_len(1)
+        .map(|(head, output)| forward::run(&head, output))
+        .collect();
+    Differentiable::new(output.clone(), move |gradient, _| {
+        let mut slopes = inputs.each_ref().map(Buffer::zeros_like);
+        let [queries, keys, values] = &mut slopes;
+        (
+            heads(&inputs, &plan),
+            split(&output, &plan, |span| span.queries),
+            split(&gradient, &plan, |span| span.queries),
+            &normalisers,
+            split_mut(queries, &plan, |span| span.queries),
+            split_mut(keys, &plan, |span| span.keys),
+            split_mut(values, &plan, |span| span.keys),
+        )
+            .into_par_iter()
+            .with_max_len(1)
+            .for_each(|(head, output, gradient, normalisers, queries, keys, values)| {
+                backward::run(&head, output, gradient, normalisers, [queries, keys, values]);
+            });
+        slopes.map(Some)
+    })
+}
+
+fn heads<'a>([queries, keys, values]: &'a [Buffer; 3], plan: &'a AttentionPlan) -> Vec<Head<'a>> {
+    let queries = split(queries, plan, |span| span.queries);
+    let [keys, values] = [keys, values].map(|buffer| split(buffer, plan, |span| span.keys));
+    (0..queries.len())
+        .map(|unit| Head {
+            plan,
+            span: &plan.spans[unit / plan.heads],
+            index: unit % plan.heads,
+            queries: queries[unit],
+            keys: keys[unit],
+            values: values[unit],
+        })
+        .collect()
+}
+
+/// One view for each head of each span, in that order.
+fn split<'a>(buffer: &'a Buffer, plan: &AttentionPlan, rows: fn(&Span) -> usize) -> Vec<Matrix<'a>> {
+    let (mut views, mut first) = (Vec::new(), 0);
+    for span in &plan.spans {
+        let matrix = buffer.matrix().rows(first..first + rows(span));
+        let heads = blocks(0..buffer.width(), buffer.width() / plan.heads);
+        views.extend(heads.map(|columns| matrix.columns(columns)));
+        first += rows(span);
+    }
+    views
+}
+
+fn split_mut<'a>(
+    buffer: &'a mut Buffer,
+    plan: &AttentionPlan,
+    rows: fn(&Span) -> usize,
+) -> Vec<MatrixMut<'a>> {
+    let head_width = buffer.width() / plan.heads;
+    let (mut views, mut rest) = (Vec::new(), buffer.matrix_mut());
+    for span in &plan.spans {
+        let mut matrix = rest.take_rows(rows(span));
+        views.extend((0..plan.heads).map(|_| matrix.take_columns(head_width)));
+    }
+    views
+}

@@ -1,0 +1,126 @@
+//! Linear layers, alone and fused with GELU.
+
+use rayon::prelude::*;
+
+use super::buffer::{Buffer, CHUNK, chunk_rows};
+use super::graph::Differentiable;
+use super::math::{add_scaled, gelu, gelu_slope};
+use super::matrix::Matrix;
+use super::product::add_product;
+use super::simd::vectorised;
+use super::skinny::{self, add_skinny_product};
+use crate::kernels::Dropout;
+
+pub fn linear([input, weight, bias]: [Buffer; 3]) -> Differentiable<3> {
+    Differentiable::new(project(&input, &weight, &bias), move |gradient, wanted| {
+        project_backward(&gradient, &input, &weight, wanted)
+    })
+}
+
+pub fn gelu_project([input, weight, bias]: [Buffer; 3], dropout: Dropout) -> Differentiable<3> {
+    let activate = move |input: &Buffer| {
+        let mut activation = input.zeros_like();
+        update(&mut activation, input, dropout, Activate);
+        activation
+    };
+    let output = project(&activate(&input), &weight, &bias);
+    Differentiable::new(output, move |gradient, wanted| {
+        // Recomputing the activation costs a fiftieth of the products, and a quarter of the
+        // layer's memory is saved.
+        let [_, weight_gradient, bias_gradient] = project_backward(
+            &gradient,
+            &activate(&input),
+            &weight,
+            [false, wanted[1], wanted[2]],
+        );
+        let input_gradient = wanted[0].then(|| {
+            let mut slopes = product(gradient.matrix(), weight.matrix());
+            update(&mut slopes, &input, dropout, ChainSlope);
+            slopes
+        });
+        [input_gradient, weight_gradient, bias_gradient]
+    })
+}
+
+pub fn project(input: &Buffer, weight: &Buffer, bias: &Buffer) -> Buffer {
+    let (rows, outputs) = (input.rows(), weight.rows());
+    let mut output = Buffer::new(bias.values().repeat(rows), [rows, outputs]);
+    if rows <= skinny::MOST_ROWS {
+        add_skinny_product(output.matrix_mut(), input.matrix(), weight.matrix());
+    } else {
+        let weight = weight.matrix().transposed();
+        add_product(output.matrix_mut(), input.matrix(), weight);
+    }
+    output
+}
+
+/// The gradients of `project`'s input, weight and bias.
+pub fn project_backward(
+    gradient: &Buffer,
+    input: &Buffer,
+    weight: &Buffer,
+    wanted: [bool; 3],
+) -> [Option<Buffer>; 3] {
+    [
+        wanted[0].then(|| product(gradient.matrix(), weight.matrix())),
+        wanted[1].then(|| product(gradient.matrix().transposed(), input.matrix())),
+        wanted[2].then(|| column_sums(gradient)),
+    ]
+}
+
+fn product(left: Matrix<'_>, right: Matrix<'_>) -> Buffer {
+    let mut output = Buffer::zeros(left.shape().0, right.shape().1);
+    add_product(output.matrix_mut(), left, right);
+    output
+}
+
+fn column_sums(matrix: &Buffer) -> Buffer {
+    let width = matrix.width();
+    let chunks = matrix.values().par_chunks(8 * chunk_rows(width) * width);
+    let partial: Vec<_> = chunks
+        .map(|rows| sum_rows(rows.chunks(width), width))
+        .collect();
+    let sums = sum_rows(partial.iter().map(Vec::as_slice), width);
+    Buffer::new(sums, [width])
+}
+
+pub fn sum_rows<'a>(rows: impl Iterator<Item = &'a [f32]>, width: usize) -> Vec<f32> {
+    let mut sums = vec![0.0; width];
+    vectorised!(for row in rows {
+        add_scaled(&mut sums, 1.0, row);
+    });
+    sums
+}
+
+/// A type rather than a closure, so that it is certain to be inlined into the vector loop.
+trait Rule: Sync {
+    fn apply(&self, old: f32, input: f32) -> f32;
+}
+
+struct Activate;
+impl Rule for Activate {
+    #[inline(always)]
+    fn apply(&self, _: f32, input: f32) -> f32 {
+        gelu(input)
+    }
+}
+
+struct ChainSlope;
+impl Rule for ChainSlope {
+    #[inline(always)]
+    fn apply(&self, gradient: f32, input: f32) -> f32 {
+        gradient * gelu_slope(input)
+    }
+}
+
+fn update(target: &mut Buffer, input: &Buffer, dropout: Dropout, rule: impl Rule) {
+    let chunks = (target.values_mut().par_chunks_mut(CHUNK)).zip(input.values().par_chunks(CHUNK));
+    chunks.enumerate().for_each(|(chunk, (target, input))| {
+        vectorised!({
+            for (target, &input) in target.iter_mut().zip(input) {
+                *target = rule.apply(*target, input);
+            }
+            dropout.apply(target, chunk * CHUNK);
+        });
+    });
+}

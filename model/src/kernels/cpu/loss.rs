@@ -1,0 +1,36 @@
+//! The output projection with its cross-entropy. The logits are the only vocabulary-wide
+//! activation: they turn into their own gradient in place.
+
+use rayon::prelude::*;
+
+use super::buffer::Buffer;
+use super::graph::Differentiable;
+use super::linear::{project, project_backward};
+use super::math::{exp, log_sum_exp};
+use super::simd::vectorised;
+
+pub fn cross_entropy([input, weight, bias]: [Buffer; 3], targets: &[u32]) -> Differentiable<3> {
+    let mut logits = project(&input, &weight, &bias);
+    let width = logits.width();
+    let (normalisers, losses): (Vec<f32>, Vec<f32>) = (logits.values().par_chunks(width))
+        .zip(targets)
+        .map(|(row, &target)| {
+            let normaliser = vectorised!(log_sum_exp(row));
+            (normaliser, normaliser - row[target as usize])
+        })
+        .unzip();
+    let targets = targets.to_vec();
+    let losses = Buffer::new(losses, [targets.len()]);
+    Differentiable::new(losses, move |gradient, wanted| {
+        let rows = logits.values_mut().par_chunks_mut(width);
+        (rows, normalisers, targets, gradient.values())
+            .into_par_iter()
+            .for_each(|(row, normaliser, target, &slope)| {
+                vectorised!(for logit in row.iter_mut() {
+                    *logit = exp(*logit - normaliser) * slope;
+                });
+                row[target as usize] -= slope;
+            });
+        project_backward(&logits, &input, &weight, wanted)
+    })
+}

@@ -1,0 +1,111 @@
+//! The tuned kernels of the flex backend: fused, threaded, and vectorised for the processor
+//! found at run time. No result depends on the number of threads.
+
+mod attention;
+mod buffer;
+mod decoding;
+mod graph;
+mod linear;
+mod loss;
+pub(crate) mod math;
+mod matrix;
+mod norm;
+mod optimizer;
+mod product;
+mod rows;
+pub(crate) mod simd;
+mod skinny;
+mod tile;
+
+use std::sync::Arc;
+
+use burn::prelude::Tensor;
+
+use super::{AdamWStep, Affine, AttentionPlan, Dropout, Kernels, Moments, Qkv};
+use graph::{OnFlex, primitive};
+
+impl<B: OnFlex> Kernels for B {
+    fn lookup(table: Tensor<B, 2>, ids: &[u32]) -> Tensor<B, 2> {
+        B::apply([primitive(table)], |[table]| rows::lookup(table, ids))
+    }
+
+    fn project(input: Tensor<B, 2>, layer: Affine<B, 2>) -> Tensor<B, 2> {
+        B::apply(with_layer(input, layer), linear::linear)
+    }
+
+    fn gelu_project(input: Tensor<B, 2>, dropout: Dropout, layer: Affine<B, 2>) -> Tensor<B, 2> {
+        B::apply(with_layer(input, layer), |inputs| {
+            linear::gelu_project(inputs, dropout)
+        })
+    }
+
+    fn add_norm(
+        input: Tensor<B, 2>,
+        dropout: Dropout,
+        residual: Tensor<B, 2>,
+        norm: Affine<B, 1>,
+    ) -> Tensor<B, 2> {
+        let [input, gain, bias] = with_layer(input, norm);
+        B::apply([input, primitive(residual), gain, bias], |inputs| {
+            norm::add_norm(inputs, dropout)
+        })
+    }
+
+    fn dropout(input: Tensor<B, 2>, dropout: Dropout) -> Tensor<B, 2> {
+        if dropout.is_off() {
+            return input;
+        }
+        B::apply([primitive(input)], |[input]| norm::dropout(input, dropout))
+    }
+
+    fn attend(input: Qkv<B>, plan: &Arc<AttentionPlan>) -> Tensor<B, 2> {
+        let inputs = [input.queries, input.keys, input.values];
+        if !B::TRACKS_GRADIENTS && decoding::suits(plan) {
+            return B::wrap(decoding::attend_spans(inputs.map(B::unwrap), plan));
+        }
+        B::apply(inputs.map(primitive), |inputs| {
+            attention::attention(inputs, Arc::clone(plan))
+        })
+    }
+
+    fn cross_entropy(input: Tensor<B, 2>, layer: Affine<B, 2>, targets: &[u32]) -> Tensor<B, 1> {
+        B::apply(with_layer(input, layer), |inputs| {
+            loss::cross_entropy(inputs, targets)
+        })
+    }
+
+    fn write_rows(cache: Tensor<B, 2>, first: usize, rows: Tensor<B, 2>) -> Tensor<B, 2> {
+        B::wrap(rows::write_rows(B::unwrap(cache), first, &B::unwrap(rows)))
+    }
+
+    fn attend_rows(input: Qkv<B>, heads: usize, rows: &[Vec<u32>]) -> Tensor<B, 2> {
+        let inputs = [input.queries, input.keys, input.values].map(B::unwrap);
+        B::wrap(decoding::attend_rows(inputs, heads, rows))
+    }
+
+    fn squared_norm(input: Tensor<B, 1>) -> Tensor<B, 1> {
+        B::wrap(optimizer::squared_norm(&B::unwrap(input)))
+    }
+
+    fn adamw(
+        parameter: Tensor<B, 1>,
+        gradient: Tensor<B, 1>,
+        moments: Moments<B>,
+        step: AdamWStep,
+    ) -> (Tensor<B, 1>, Moments<B>) {
+        let inputs = [parameter, gradient, moments.first, moments.second].map(B::unwrap);
+        let [updated, first, second] = optimizer::adamw(inputs, step).map(B::wrap);
+        (updated, Moments { first, second })
+    }
+}
+
+fn with_layer<B: OnFlex, const D: usize>(
+    input: Tensor<B, 2>,
+    layer: Affine<B, D>,
+) -> [B::FloatTensorPrimitive; 3] {
+    [
+        primitive(input),
+        primitive(layer.weight),
+        primitive(layer.bias),
+    ]
+}

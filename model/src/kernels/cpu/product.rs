@@ -1,0 +1,110 @@
+//! The threaded, cache-blocked matrix product.
+
+use std::cell::RefCell;
+
+use rayon::prelude::*;
+
+use super::buffer::Scratch;
+use super::matrix::{Matrix, MatrixMut, blocks};
+use super::simd::{prefetch, transpose, vectorised};
+use super::tile::{Store, TILE_ROWS, multiply, tile_columns};
+
+/// A packed block of the right operand, `DEPTH × WIDTH`, stays in a core's second-level cache
+/// while the whole left operand streams past it.
+const DEPTH: usize = 256;
+const WIDTH: usize = 384;
+/// Rows of the left operand that meet every panel of that block before the next ones are read.
+const GROUP: usize = 8 * TILE_ROWS;
+/// Below this many multiplications, waking a thread costs more than it saves.
+pub const WORTH_THREADS: usize = 1 << 17;
+
+thread_local! {
+    static PACKED: RefCell<(Scratch, Scratch)> = RefCell::default();
+}
+
+/// `output += left · right`. Either operand may be a transposed view.
+pub fn add_product(mut output: MatrixMut<'_>, left: Matrix<'_>, right: Matrix<'_>) {
+    let ((rows, depth), columns) = (left.shape(), right.shape().1);
+    let threads = match rows * depth * columns {
+        ..WORTH_THREADS => 1,
+        _ => rayon::current_num_threads(),
+    };
+    // Columns are shared out first, because threads that split rows each pack the same block.
+    let mut strips = columns.div_ceil(WIDTH);
+    if strips >= threads {
+        strips = strips.next_multiple_of(threads);
+    }
+    let width = columns.div_ceil(strips).next_multiple_of(tile_columns());
+    let height = (rows.div_ceil(threads.div_ceil(strips))).next_multiple_of(TILE_ROWS);
+    let mut shares = Vec::new();
+    for strip in blocks(0..columns, width) {
+        let mut cells = output.take_columns(strip.len());
+        for band in blocks(0..rows, height) {
+            let cells = cells.take_rows(band.len());
+            shares.push((cells, left.rows(band), right.columns(strip.clone())));
+        }
+    }
+    shares.into_par_iter().for_each(|(output, left, right)| {
+        PACKED.with_borrow_mut(|scratch| add_share(output, left, right, scratch));
+    });
+}
+
+fn add_share(
+    mut output: MatrixMut<'_>,
+    left: Matrix<'_>,
+    right: Matrix<'_>,
+    (left_scratch, right_scratch): &mut (Scratch, Scratch),
+) {
+    let ((rows, depth), columns) = (left.shape(), right.shape().1);
+    let panels = blocks(0..columns, tile_columns());
+    for slab in blocks(0..depth, depth.div_ceil(depth.div_ceil(DEPTH))) {
+        let deep = slab.len();
+        let packed = right_scratch.take(deep * columns);
+        pack_panels(packed, right.rows(slab.clone()));
+        for group in blocks(0..rows, GROUP) {
+            let mut left = left.rows(group.clone()).columns(slab.clone());
+            if !left.has_contiguous_rows() {
+                // Read in place, every step of the depth would land in the same cache sets.
+                let copy = left_scratch.take(deep * group.len());
+                copy_rows(copy, left.transposed());
+                left = Matrix::new(copy, group.len()).transposed();
+            }
+            for panel in panels.clone() {
+                let right = Matrix::new(&packed[panel.start * deep..panel.end * deep], panel.len());
+                multiply(output.block(group.clone(), panel), left, right, Store::Add);
+            }
+        }
+    }
+}
+
+/// Lays `source` out as consecutive row-major panels, each one tile wide.
+fn pack_panels(packed: &mut [f32], source: Matrix<'_>) {
+    let (depth, columns) = source.shape();
+    for panel in blocks(0..columns, tile_columns()) {
+        let target = &mut packed[panel.start * depth..panel.end * depth];
+        let source = source.columns(panel.clone());
+        if source.has_contiguous_rows() {
+            copy_rows(target, source);
+        } else {
+            transpose(MatrixMut::new(target, panel.len()), source.transposed());
+        }
+    }
+}
+
+fn copy_rows(target: &mut [f32], source: Matrix<'_>) {
+    const ROWS_AHEAD: usize = 16;
+    let ahead = ROWS_AHEAD * source.strides().0;
+    vectorised!({
+        for (index, target) in target.chunks_exact_mut(source.shape().1).enumerate() {
+            let (lines, rest) = source.row(index).as_chunks::<16>();
+            let (target_lines, target_rest) = target.as_chunks_mut::<16>();
+            for (target, line) in target_lines.iter_mut().zip(lines) {
+                prefetch(line.as_ptr().wrapping_add(ahead));
+                *target = *line;
+            }
+            if !rest.is_empty() {
+                target_rest.copy_from_slice(rest);
+            }
+        }
+    });
+}

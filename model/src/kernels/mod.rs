@@ -1,0 +1,136 @@
+//! The operations that a network spends its time in, behind one trait.
+//!
+//! Every tensor is `[tokens, features]`. The sequences of a batch lie end to end, so no
+//! operation ever sees padding.
+
+pub(crate) mod cpu;
+mod dropout;
+pub mod plain;
+mod plan;
+#[cfg(test)]
+mod tests;
+
+use std::sync::Arc;
+
+use burn::backend::{Autodiff, NdArray};
+use burn::prelude::{Backend, Tensor};
+
+pub use dropout::{Dropout, Noise};
+pub use plan::{AttentionPlan, Pattern, Span};
+
+const NORM_EPSILON: f32 = 1e-5;
+
+/// The weight and bias of a linear layer (`[outputs, inputs]`) or of a layer norm.
+pub struct Affine<B: Backend, const D: usize> {
+    pub weight: Tensor<B, D>,
+    pub bias: Tensor<B, 1>,
+}
+
+/// Projected queries, keys and values, with the heads side by side in each row.
+pub struct Qkv<B: Backend> {
+    pub queries: Tensor<B, 2>,
+    pub keys: Tensor<B, 2>,
+    pub values: Tensor<B, 2>,
+}
+
+/// AdamW's running averages for one flattened parameter.
+#[derive(Clone, Debug)]
+pub struct Moments<B: Backend> {
+    pub first: Tensor<B, 1>,
+    pub second: Tensor<B, 1>,
+}
+
+/// The scalars of one AdamW update.
+#[derive(Clone, Copy, Debug)]
+pub struct AdamWStep {
+    /// Multiplies the gradient first, which saves clipping a pass of its own.
+    pub gradient_scale: f32,
+    /// Multiplies the parameter: `1 - learning rate × weight decay`.
+    pub shrink: f32,
+    pub beta1: f32,
+    pub beta2: f32,
+    pub epsilon: f32,
+    /// The learning rate over the first moment's bias correction.
+    pub step_size: f32,
+    /// One over the root of the second moment's bias correction.
+    pub second_scale: f32,
+}
+
+/// A backend that can run the networks. Each default body is the plain tensor twin that the
+/// tuned CPU kernel is tested against, so an empty `impl` is a complete port.
+pub trait Kernels: Backend {
+    /// The rows of `table` that `ids` name.
+    fn lookup(table: Tensor<Self, 2>, ids: &[u32]) -> Tensor<Self, 2> {
+        plain::lookup(table, ids)
+    }
+
+    /// `input · weightᵀ + bias`.
+    fn project(input: Tensor<Self, 2>, layer: Affine<Self, 2>) -> Tensor<Self, 2> {
+        plain::project(input, layer)
+    }
+
+    /// `project(dropout(gelu(input)))`, as one operation so that the activation is not stored.
+    fn gelu_project(
+        input: Tensor<Self, 2>,
+        dropout: Dropout,
+        layer: Affine<Self, 2>,
+    ) -> Tensor<Self, 2> {
+        plain::gelu_project(input, dropout, layer)
+    }
+
+    /// `layer_norm(dropout(input) + residual)`.
+    fn add_norm(
+        input: Tensor<Self, 2>,
+        dropout: Dropout,
+        residual: Tensor<Self, 2>,
+        norm: Affine<Self, 1>,
+    ) -> Tensor<Self, 2> {
+        plain::add_norm(input, dropout, residual, norm)
+    }
+
+    fn dropout(input: Tensor<Self, 2>, dropout: Dropout) -> Tensor<Self, 2> {
+        plain::dropout(input, dropout)
+    }
+
+    /// Multi-head attention within each span of `plan`.
+    fn attend(input: Qkv<Self>, plan: &Arc<AttentionPlan>) -> Tensor<Self, 2> {
+        plain::attend(input, plan)
+    }
+
+    /// The cross-entropy of `project(input)` against `targets`, one value a token.
+    fn cross_entropy(
+        input: Tensor<Self, 2>,
+        layer: Affine<Self, 2>,
+        targets: &[u32],
+    ) -> Tensor<Self, 1> {
+        plain::cross_entropy(input, layer, targets)
+    }
+
+    /// Overwrites the rows of `cache` from `first` on. Has no gradient.
+    fn write_rows(cache: Tensor<Self, 2>, first: usize, rows: Tensor<Self, 2>) -> Tensor<Self, 2> {
+        plain::write_rows(cache, first, rows)
+    }
+
+    /// Attention of query `i` over the cache rows `rows[i]`, all of one length. Has no gradient.
+    fn attend_rows(input: Qkv<Self>, heads: usize, rows: &[Vec<u32>]) -> Tensor<Self, 2> {
+        plain::attend_rows(input, heads, rows)
+    }
+
+    /// The sum of squares, as one element. Has no gradient.
+    fn squared_norm(input: Tensor<Self, 1>) -> Tensor<Self, 1> {
+        plain::squared_norm(input)
+    }
+
+    /// One update, equal to PyTorch's AdamW. Has no gradient.
+    fn adamw(
+        parameter: Tensor<Self, 1>,
+        gradient: Tensor<Self, 1>,
+        moments: Moments<Self>,
+        step: AdamWStep,
+    ) -> (Tensor<Self, 1>, Moments<Self>) {
+        plain::adamw(parameter, gradient, moments, step)
+    }
+}
+
+impl Kernels for NdArray {}
+impl Kernels for Autodiff<NdArray> {}

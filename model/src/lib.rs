@@ -1,0 +1,21 @@
+//! Internal to paperdeck, with no stable API: LED and BART on burn, their kernels, and beam search.
+
+mod backend;
+mod batch;
+mod config;
+mod decoder;
+mod encoder;
+mod gradients;
+mod incremental;
+pub mod kernels;
+mod layers;
+mod network;
+pub mod search;
+mod weights;
+
+pub use backend::{BackendKind, Engine, Scored};
+pub use batch::{Example, Source};
+pub use config::{Config, EncoderAttention, SpecialTokens, Stack};
+pub use gradients::StepOptions;
+pub use network::Seq2Seq;
+pub use weights::{HostTensor, LOGITS_BIAS, Weights};
