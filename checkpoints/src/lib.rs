@@ -1,0 +1,17 @@
+//! Internal to paperdeck, with no stable API: Hugging Face folders and the hub, their tensors and
+//! tokenisers, and the conversion of BART to LED.
+
+mod checkpoint;
+mod config;
+mod convert;
+mod generation;
+mod hub;
+mod keys;
+mod tensors;
+mod tokenizer;
+
+pub use checkpoint::{Checkpoint, Description, is_model_folder};
+pub use convert::{Conversion, ConversionError};
+pub use generation::{Decoding, DecodingError, GenerationConfig};
+pub use hub::{Hub, HubError, Parts};
+pub use tokenizer::{Encoded, TextError, Tokenizer};

@@ -49,6 +49,25 @@ pub fn read_json<T: DeserializeOwned>(path: &Path, expected: &str) -> Result<T, 
     parse_json(&read_text(path)?, path, expected)
 }
 
+/// Checks `format_version` first, so that a file from a later release is not called damaged.
+pub fn read_versioned<T: DeserializeOwned>(
+    path: &Path,
+    newest: u32,
+    expected: &str,
+) -> Result<T, FileError> {
+    #[derive(serde::Deserialize)]
+    struct Versioned {
+        format_version: u32,
+    }
+    let text = read_text(path)?;
+    let version = parse_json::<Versioned>(&text, path, expected)?.format_version;
+    if version > newest {
+        let problem = format!("has format version {version}, and this paperdeck reads up to {newest}; upgrade it");
+        return Err(FileError::new(path, problem));
+    }
+    parse_json(&text, path, expected)
+}
+
 pub fn parse_json<T: DeserializeOwned>(
     text: &str,
     path: &Path,

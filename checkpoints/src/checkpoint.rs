@@ -1,0 +1,113 @@
+//! A Hugging Face model folder, in memory.
+
+use std::path::Path;
+
+use paperdeck_files::{FileError, read_json, write_json};
+use paperdeck_model::{Config, Weights};
+use serde_json::{Map, Value};
+
+use crate::config::{self, Fields};
+use crate::generation::{self, GenerationConfig};
+use crate::tensors;
+use crate::tokenizer::Tokenizer;
+
+pub(crate) const CONFIG: &str = "config.json";
+pub(crate) const GENERATION_CONFIG: &str = "generation_config.json";
+
+pub fn is_model_folder(folder: &Path) -> bool {
+    folder.join(CONFIG).is_file()
+}
+
+/// Everything in a model folder but the weights.
+#[derive(Clone)]
+pub struct Description {
+    pub config: Config,
+    pub generation: GenerationConfig,
+    pub tokenizer: Tokenizer,
+    /// The rest of `config.json`, kept for `transformers`.
+    pub(crate) fields: Map<String, Value>,
+}
+
+pub struct Checkpoint {
+    pub description: Description,
+    pub weights: Weights,
+}
+
+impl Checkpoint {
+    pub fn load(folder: &Path) -> Result<Self, FileError> {
+        let (config, fields) = read_config(folder)?;
+        let (tokenizer, weights) = rayon::join(
+            || Tokenizer::load(folder),
+            || tensors::load(folder, &config),
+        );
+        let weights = weights?;
+        let description = Description::new(folder, config, fields, tokenizer?)?;
+        Ok(Self {
+            description,
+            weights,
+        })
+    }
+}
+
+impl Description {
+    pub fn load(folder: &Path) -> Result<Self, FileError> {
+        let (config, fields) = read_config(folder)?;
+        Self::new(folder, config, fields, Tokenizer::load(folder)?)
+    }
+
+    fn new(
+        folder: &Path,
+        config: Config,
+        mut fields: Map<String, Value>,
+        tokenizer: Tokenizer,
+    ) -> Result<Self, FileError> {
+        // As in `transformers`, `generation_config.json` replaces `config.json` whole.
+        let mut path = folder.join(GENERATION_CONFIG);
+        let settings = if path.exists() {
+            read_json(&path, "a generation config")?
+        } else {
+            path = folder.join(CONFIG);
+            fields.clone()
+        };
+        let generation = GenerationConfig::parse(Fields(&settings), &config)
+            .map_err(|problem| FileError::new(&path, problem))?;
+        // `transformers` refuses to save a model whose `config.json` has any of these.
+        let unsupported = generation::UNSUPPORTED.map(|(key, _)| key);
+        for key in generation::KEYS.iter().chain(&unsupported) {
+            fields.shift_remove(*key);
+        }
+        Ok(Self {
+            config,
+            generation,
+            tokenizer,
+            fields,
+        })
+    }
+
+    /// The kinds of dropout that the config asks for and that training here does not apply.
+    pub fn unsupported_dropouts(&self) -> Vec<&'static str> {
+        let is_set = |key: &&str| self.fields.get(*key).and_then(Value::as_f64) > Some(0.0);
+        let keys = ["attention_dropout", "encoder_layerdrop", "decoder_layerdrop"];
+        keys.into_iter().filter(is_set).collect()
+    }
+
+    /// Writes a folder that `transformers` loads.
+    pub fn save(&self, weights: &Weights, folder: &Path) -> Result<(), FileError> {
+        let mut fields = self.fields.clone();
+        config::describe(&self.config, &mut fields);
+        write_json(&folder.join(CONFIG), &fields)?;
+        write_json(&folder.join(GENERATION_CONFIG), &self.generation.to_json(&self.config))?;
+        self.tokenizer.save(folder, self.config.encoder.positions)?;
+        tensors::save(folder, &self.config, weights)
+    }
+}
+
+fn read_config(folder: &Path) -> Result<(Config, Map<String, Value>), FileError> {
+    if !is_model_folder(folder) {
+        return Err(FileError::new(folder, "is not a model folder: it has no config.json"));
+    }
+    let path = folder.join(CONFIG);
+    let fields = read_json(&path, "a model's config")?;
+    let config = config::parse(Fields(&fields)).map_err(|problem| FileError::new(&path, problem))?;
+    Ok((config, fields))
+}

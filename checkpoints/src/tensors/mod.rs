@@ -1,0 +1,165 @@
+//! The weights of a model folder, checked against its config.
+
+mod pickle;
+mod pytorch;
+mod stored;
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::fs::File;
+use std::path::{Path, PathBuf};
+
+use memmap2::Mmap;
+use paperdeck_files::{FileError, read_json};
+use paperdeck_model::{Config, HostTensor, LOGITS_BIAS, Weights};
+use rayon::prelude::*;
+use safetensors::tensor::TensorView;
+use safetensors::{Dtype, SafeTensors};
+use serde::Deserialize;
+
+use crate::keys::{EMBEDDING, IGNORED, TIED_COPIES, key_of, without_prefix};
+use stored::{Element, Stored};
+
+const SAFETENSORS: &str = "model.safetensors";
+
+/// The files that may hold or list a model's weights, in order of preference.
+pub const WEIGHT_FILES: [&str; 4] = [
+    SAFETENSORS,
+    "model.safetensors.index.json",
+    "pytorch_model.bin",
+    "pytorch_model.bin.index.json",
+];
+
+/// The names of the files that hold the tensors: `entry` itself, or the shards that it lists.
+pub fn shards(folder: &Path, entry: &str) -> Result<BTreeSet<String>, FileError> {
+    #[derive(Deserialize)]
+    struct Index {
+        weight_map: BTreeMap<String, String>,
+    }
+    if !entry.ends_with(".json") {
+        return Ok([entry.to_owned()].into());
+    }
+    let path = folder.join(entry);
+    let index: Index = read_json(&path, "an index of shards")?;
+    let names: BTreeSet<_> = index.weight_map.into_values().collect();
+    match (names.iter()).find(|&name| Path::new(name).file_name() != Some(name.as_ref())) {
+        Some(name) => Err(FileError::new(&path, format!("names {name}, outside its folder"))),
+        None => Ok(names),
+    }
+}
+
+pub fn load(folder: &Path, config: &Config) -> Result<Weights, FileError> {
+    let entry = WEIGHT_FILES.iter().find(|name| folder.join(name).exists());
+    let entry = entry.ok_or_else(|| {
+        FileError::new(folder, "has no weights: add model.safetensors or pytorch_model.bin")
+    })?;
+    let files = (shards(folder, entry)?.iter())
+        .map(|name| map(folder.join(name)))
+        .collect::<Result<Vec<_>, _>>()?;
+    let mut stored = BTreeMap::new();
+    for (path, bytes) in &files {
+        let tensors = match entry.contains("safetensors") {
+            true => read_safetensors(bytes),
+            false => pytorch::read(bytes),
+        };
+        stored.extend(tensors.map_err(|cause| {
+            FileError::new(path, format!("is damaged or cut off ({cause}); fetch it again"))
+        })?);
+    }
+    assemble(&stored, config).map_err(|problem| FileError::new(&folder.join(entry), problem))
+}
+
+#[allow(unsafe_code)]
+fn map(path: PathBuf) -> Result<(PathBuf, Mmap), FileError> {
+    let file = File::open(&path).map_err(|cause| FileError::reading(&path, &cause))?;
+    // SAFETY: the map is read-only and dropped once the tensors are copied out. Checkpoints are
+    // replaced by renaming, never rewritten in place.
+    let bytes = unsafe { Mmap::map(&file) }.map_err(|cause| FileError::reading(&path, &cause))?;
+    Ok((path, bytes))
+}
+
+fn read_safetensors(bytes: &[u8]) -> Result<Vec<(String, Stored<'_>)>, String> {
+    let file = SafeTensors::deserialize(bytes).map_err(|cause| cause.to_string())?;
+    (file.tensors().into_iter())
+        .map(|(key, view)| {
+            let element = match view.dtype() {
+                Dtype::F64 => Element::F64,
+                Dtype::F32 => Element::F32,
+                Dtype::F16 => Element::F16,
+                Dtype::BF16 => Element::Bf16,
+                _ => Element::Other,
+            };
+            Ok((key, Stored::contiguous(view.data(), element, view.shape())))
+        })
+        .collect()
+}
+
+/// Matches the stored tensors to the network's, refusing any that is missing, surplus or misshapen.
+fn assemble(stored: &BTreeMap<String, Stored<'_>>, config: &Config) -> Result<Weights, String> {
+    let mut unused = BTreeMap::new();
+    for (key, tensor) in stored {
+        if let Some((other, _)) = unused.insert(without_prefix(key), (key, tensor)) {
+            return Err(format!("holds both {other} and {key}"));
+        }
+    }
+    unused.retain(|key, _| !IGNORED.contains(key));
+    let mut copies: Vec<_> = TIED_COPIES.iter().filter_map(|key| unused.remove(key)).collect();
+    let (mut found, mut missing, mut weights) = (Vec::new(), Vec::new(), Weights::new());
+    for (path, shape) in config.shapes() {
+        let key = key_of(&path, config);
+        let tensor = unused.remove(without_prefix(&key));
+        match tensor.or_else(|| copies.pop_if(|_| path == EMBEDDING)) {
+            Some((key, tensor)) if tensor.shape != shape => {
+                let actual = &tensor.shape;
+                return Err(format!("{key} has shape {actual:?}, but config.json needs {shape:?}"));
+            }
+            Some((key, tensor)) => found.push((path, key, tensor)),
+            None if path == LOGITS_BIAS => {
+                let values = vec![0.0; config.vocabulary];
+                weights.insert(path, HostTensor { shape, values });
+            }
+            None => missing.push(key),
+        }
+    }
+    if !missing.is_empty() {
+        return Err(format!("lacks {}, which config.json needs", listed(&missing)));
+    }
+    let surplus: Vec<_> = unused.into_values().map(|(key, _)| key.clone()).collect();
+    if !surplus.is_empty() {
+        return Err(format!("holds {}, for which config.json has no place", listed(&surplus)));
+    }
+    let read = |key: &str, tensor: &Stored<'_>| tensor.read().map_err(|cause| format!("{key} {cause}"));
+    let loaded: Result<Vec<_>, String> = (found.into_par_iter())
+        .map(|(path, key, tensor)| Ok((path, read(key, tensor)?)))
+        .collect();
+    weights.extend(loaded?);
+    for (key, copy) in copies {
+        if copy.shape != weights[EMBEDDING].shape || read(key, copy)? != weights[EMBEDDING] {
+            return Err(format!("{key} differs from the embedding, to which it must be tied"));
+        }
+    }
+    Ok(weights)
+}
+
+fn listed(keys: &[String]) -> String {
+    const SHOWN: usize = 4;
+    match keys.split_at_checked(SHOWN) {
+        Some((shown, rest @ [_, ..])) => format!("{} and {} more", shown.join(", "), rest.len()),
+        _ => keys.join(", "),
+    }
+}
+
+pub fn save(folder: &Path, config: &Config, weights: &Weights) -> Result<(), FileError> {
+    let path = folder.join(SAFETENSORS);
+    let write = || {
+        let views = weights.iter().map(|(path, tensor)| {
+            let bytes = bytemuck::cast_slice(&tensor.values);
+            Ok((key_of(path, config), TensorView::new(Dtype::F32, tensor.shape.clone(), bytes)?))
+        });
+        let views: Result<Vec<_>, safetensors::SafeTensorError> = views.collect();
+        // `transformers` refuses a file that does not name its framework.
+        let metadata = [("format".to_owned(), "pt".to_owned())];
+        safetensors::serialize_to_file(views?, Some(metadata.into()), &path)?;
+        Ok(File::options().write(true).open(&path)?.sync_all()?)
+    };
+    write().map_err(|cause: safetensors::SafeTensorError| FileError::writing(&path, cause))
+}

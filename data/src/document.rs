@@ -1,0 +1,125 @@
+//! A paper or a talk, in the thesis's format.
+
+use serde::{Deserialize, Deserializer, Serialize};
+
+use crate::{PerTopic, Rules, Topic, sentences};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Kind {
+    Paper,
+    /// One section a slide, and one line of text a bullet.
+    Talk,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Document {
+    #[serde(default, deserialize_with = "text")]
+    pub title: String,
+    #[serde(default, deserialize_with = "text", rename = "abstract")]
+    pub summary: String,
+    pub sections: Vec<Section>,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Section {
+    #[serde(default, deserialize_with = "text")]
+    pub heading: String,
+    /// Such as `5.2`, where the heading does not start with it.
+    #[serde(default, deserialize_with = "text", skip_serializing_if = "String::is_empty")]
+    pub number: String,
+    #[serde(deserialize_with = "text")]
+    pub text: String,
+    #[serde(default, skip_serializing_if = "Label::is_unset")]
+    pub topic: Label,
+}
+
+/// In JSON: an absent key, null, or a topic's name.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(from = "Option<Topic>", into = "Option<Topic>")]
+pub enum Label {
+    #[default]
+    Unset,
+    Pruned,
+    Topic(Topic),
+}
+
+impl Label {
+    fn is_unset(&self) -> bool {
+        *self == Self::Unset
+    }
+}
+
+impl From<Option<Topic>> for Label {
+    fn from(topic: Option<Topic>) -> Self {
+        topic.map_or(Self::Pruned, Self::Topic)
+    }
+}
+
+impl From<Label> for Option<Topic> {
+    fn from(label: Label) -> Self {
+        match label {
+            Label::Topic(topic) => Some(topic),
+            _ => None,
+        }
+    }
+}
+
+impl Document {
+    /// Gives each section that has no topic yet the one that `rules` find.
+    pub fn classify(&mut self, rules: Rules, kind: Kind) {
+        let topics = self.topics(rules, kind);
+        for (section, topic) in self.sections.iter_mut().zip(topics) {
+            section.topic = topic.into();
+        }
+    }
+
+    fn topics(&self, rules: Rules, kind: Kind) -> Vec<Option<Topic>> {
+        (self.sections.iter().zip(rules.apply(&self.sections, kind)))
+            .map(|(section, found)| match section.topic {
+                Label::Unset => found,
+                given => given.into(),
+            })
+            .collect()
+    }
+
+    /// The texts of each topic's sections. A topic with no text is absent.
+    pub fn texts(&self, rules: Rules, kind: Kind) -> PerTopic<Vec<&str>> {
+        let mut texts = PerTopic::<Vec<_>>::new();
+        for (section, topic) in self.sections.iter().zip(self.topics(rules, kind)) {
+            if let Some(topic) = topic.filter(|_| !section.text.trim().is_empty()) {
+                texts.entry(topic).or_default().push(section.text.as_str());
+            }
+        }
+        texts
+    }
+
+    /// A paper's sentences, by topic.
+    pub fn sentences(&self, rules: Rules) -> PerTopic<Vec<String>> {
+        (self.texts(rules, Kind::Paper).into_iter())
+            .map(|(topic, texts)| (topic, texts.into_iter().flat_map(sentences).collect()))
+            .collect()
+    }
+
+    /// What a deck is scored against: a talk's lines in the four topics by the thesis's rules.
+    pub fn reference(&self) -> String {
+        let texts = self.texts(Rules::Thesis, Kind::Talk);
+        texts.into_values().flatten().collect::<Vec<_>>().join("\n")
+    }
+}
+
+/// A string, or what people write in its place: null, a number, or a list of lines.
+pub(crate) fn text<'de, D: Deserializer<'de>>(deserializer: D) -> Result<String, D::Error> {
+    #[derive(Deserialize)]
+    #[serde(untagged, expecting = "a text is not a string or a list of strings")]
+    enum Text {
+        Whole(String),
+        Lines(Vec<String>),
+        Number(serde_json::Number),
+    }
+    Ok(match Option::deserialize(deserializer)? {
+        None => String::new(),
+        Some(Text::Whole(text)) => text,
+        Some(Text::Lines(lines)) => lines.join("\n"),
+        Some(Text::Number(number)) => number.to_string(),
+    })
+}

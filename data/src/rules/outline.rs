@@ -1,0 +1,128 @@
+//! The default rules: a heading's words, read in the light of its place in the outline.
+
+use super::keywords::{Cue, cue};
+use crate::{Kind, Section, Topic};
+
+#[derive(Clone, Copy, PartialEq)]
+enum Place<'a> {
+    Unnumbered,
+    /// `5` or `IV`.
+    Top(&'a str),
+    /// `5.2`, with its `5`.
+    Under(&'a str),
+    /// `B` or `B.1`: a subsection among roman numerals, else an appendix.
+    Lettered,
+}
+
+struct Heading<'a> {
+    place: Place<'a>,
+    cue: Option<Cue>,
+    is_blank: bool,
+}
+
+pub fn classify(sections: &[Section], kind: Kind) -> Vec<Option<Topic>> {
+    let headings: Vec<_> = sections.iter().map(read).collect();
+    let has_introduction = (headings.iter()).any(|it| it.cue == Some(Cue::Clear(Topic::Introduction)));
+    let mut walk = Walk {
+        background_introduces: kind == Kind::Talk || !has_introduction,
+        last: None,
+        is_in_back_matter: false,
+    };
+    // The number and topic of the section that subsections belong to.
+    let mut parent: Option<(&str, Option<Topic>)> = None;
+    let mut topics = Vec::new();
+    for (index, heading) in headings.iter().enumerate() {
+        let is_roman = parent.is_some_and(|(number, _)| is_roman(number));
+        let topic = match (heading.place, parent) {
+            (Place::Under(number), Some((top, topic))) if number == top => topic,
+            (Place::Lettered, Some((_, topic))) if is_roman => topic,
+            (Place::Lettered, Some(_)) if walk.last == Some(Topic::Conclusion) => None,
+            (Place::Top(number), _) => parent.insert((number, walk.next(heading.cue, true))).1,
+            (Place::Under(number), _) => {
+                // The section has no text of its own and was not listed: its subsections decide.
+                let siblings = headings[index..].iter().take_while(|it| it.place == heading.place);
+                parent.insert((number, walk.next(vote(siblings), true))).1
+            }
+            _ if index == 0 && heading.is_blank && headings.len() > 1 => Some(Topic::Introduction),
+            _ => walk.next(heading.cue, false),
+        };
+        topics.push(topic.filter(|_| heading.cue != Some(Cue::Aside)));
+    }
+    topics
+}
+
+/// What has been seen so far.
+struct Walk {
+    background_introduces: bool,
+    /// The topic of the last section that was kept.
+    last: Option<Topic>,
+    is_in_back_matter: bool,
+}
+
+impl Walk {
+    /// Without a number, a heading may be a subsection, so a faint cue does not move it.
+    fn next(&mut self, cue: Option<Cue>, is_numbered: bool) -> Option<Topic> {
+        let is_early = matches!(self.last, None | Some(Topic::Introduction));
+        let topic = match cue {
+            Some(Cue::BackMatter) => {
+                self.is_in_back_matter |= !is_early;
+                return None;
+            }
+            Some(Cue::Background) if self.background_introduces && is_early => Topic::Introduction,
+            Some(Cue::Aside | Cue::Background) => return None,
+            Some(Cue::Clear(topic)) => topic,
+            _ if self.is_in_back_matter => return None,
+            _ if is_early => Topic::Method,
+            Some(Cue::Faint(topic)) if is_numbered => topic,
+            _ => self.last?,
+        };
+        (self.last, self.is_in_back_matter) = (Some(topic), false);
+        Some(topic)
+    }
+}
+
+/// Subsections count as results when at least half of those with a cue say so.
+fn vote<'a>(siblings: impl Iterator<Item = &'a Heading<'a>>) -> Option<Cue> {
+    let cues: Vec<_> = siblings.filter_map(|it| it.cue).collect();
+    let is_result = |cue: &&Cue| matches!(cue, Cue::Clear(Topic::Result) | Cue::Faint(Topic::Result));
+    let results = cues.iter().filter(is_result).count();
+    if results > 0 && 2 * results >= cues.len() {
+        return Some(Cue::Clear(Topic::Result));
+    }
+    cues.into_iter().find(|cue| matches!(cue, Cue::Faint(Topic::Method) | Cue::Clear(Topic::Method)))
+}
+
+fn read(section: &Section) -> Heading<'_> {
+    let heading = section.heading.trim();
+    let (place, words) = match (section.number.trim(), heading.split_once(char::is_whitespace)) {
+        ("", Some((first, rest))) => match place(first) {
+            Place::Unnumbered => (Place::Unnumbered, heading),
+            place => (place, rest),
+        },
+        (number, _) => (place(number), heading),
+    };
+    Heading {
+        place,
+        cue: cue(words),
+        is_blank: heading.is_empty(),
+    }
+}
+
+fn place(number: &str) -> Place<'_> {
+    let number = number.trim_end_matches(['.', ')', ':']);
+    let (first, rest) = number.split_once('.').unwrap_or((number, ""));
+    let is_arabic = (1..=2).contains(&first.len()) && first.bytes().all(|it| it.is_ascii_digit());
+    if !rest.bytes().all(|it| it.is_ascii_digit() || it == b'.') {
+        Place::Unnumbered
+    } else if is_arabic || is_roman(first) {
+        if rest.is_empty() { Place::Top(first) } else { Place::Under(first) }
+    } else if matches!(first.as_bytes(), [b'A'..=b'Z']) {
+        Place::Lettered
+    } else {
+        Place::Unnumbered
+    }
+}
+
+fn is_roman(number: &str) -> bool {
+    !number.is_empty() && number.bytes().all(|it| b"IVX".contains(&it))
+}

@@ -1,0 +1,168 @@
+//! AdamW with clipping by the global norm, as the `transformers` trainer applies them. burn's own
+//! AdamW clips each tensor apart, decays biases, and makes a dozen passes over memory.
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicU32, Ordering};
+
+use burn::module::{AutodiffModule, ModuleMapper, ModuleVisitor, Param, ParamId};
+use burn::optim::{GradientsParams, MultiGradientsParams, Optimizer};
+use burn::prelude::{ElementConversion, Tensor};
+use burn::tensor::backend::AutodiffBackend;
+use paperdeck_model::kernels::{AdamWStep, Kernels, Moments};
+
+#[derive(Clone, Copy, Debug)]
+pub struct AdamWSettings {
+    pub beta1: f64,
+    pub beta2: f64,
+    pub epsilon: f64,
+    /// Applies to matrices only, not to biases and norms.
+    pub weight_decay: f64,
+    /// 0 turns clipping off.
+    pub max_grad_norm: f64,
+}
+
+#[derive(Clone)]
+pub struct AdamW<B: AutodiffBackend> {
+    settings: AdamWSettings,
+    steps: usize,
+    moments: BTreeMap<ParamId, Moments<B::InnerBackend>>,
+    last_norm: LastNorm,
+}
+
+/// The last step's gradient norm, before clipping. burn's learner hides its optimiser, so this is
+/// how the training loop sees it.
+#[derive(Clone, Default)]
+pub struct LastNorm(Arc<AtomicU32>);
+
+impl LastNorm {
+    pub fn get(&self) -> f32 {
+        f32::from_bits(self.0.load(Ordering::Relaxed))
+    }
+}
+
+impl<B: AutodiffBackend<InnerBackend: Kernels>> AdamW<B> {
+    pub fn new(settings: AdamWSettings) -> Self {
+        Self {
+            settings,
+            steps: 0,
+            moments: BTreeMap::new(),
+            last_norm: LastNorm::default(),
+        }
+    }
+
+    pub fn last_norm(&self) -> LastNorm {
+        self.last_norm.clone()
+    }
+}
+
+impl<M, B> Optimizer<M, B> for AdamW<B>
+where
+    M: AutodiffModule<B>,
+    B: AutodiffBackend<InnerBackend: Kernels>,
+{
+    type Record = (usize, Vec<(u64, Tensor<B, 1>, Tensor<B, 1>)>);
+
+    fn step(&mut self, rate: f64, module: M, gradients: GradientsParams) -> M {
+        let mut squares = Squares {
+            gradients: &gradients,
+            parts: Vec::new(),
+        };
+        module.visit(&mut squares);
+        let norm: f32 = Tensor::cat(squares.parts, 0).sum().sqrt().into_scalar().elem();
+        self.last_norm.0.store(norm.to_bits(), Ordering::Relaxed);
+        if !norm.is_finite() {
+            return module;
+        }
+        self.steps += 1;
+        let settings = self.settings;
+        let correction = |beta: f64| 1.0 - beta.powf(self.steps as f64);
+        let step = AdamWStep {
+            gradient_scale: match settings.max_grad_norm {
+                0.0 => 1.0,
+                most => (most as f32 / (norm + 1e-6)).min(1.0),
+            },
+            shrink: (1.0 - rate * settings.weight_decay) as f32,
+            beta1: settings.beta1 as f32,
+            beta2: settings.beta2 as f32,
+            epsilon: settings.epsilon as f32,
+            step_size: (rate / correction(settings.beta1)) as f32,
+            second_scale: correction(settings.beta2).sqrt().recip() as f32,
+        };
+        module.map(&mut Update {
+            moments: &mut self.moments,
+            gradients,
+            step,
+        })
+    }
+
+    fn step_multi(&mut self, rate: f64, module: M, parts: MultiGradientsParams) -> M {
+        let device = &module.devices()[0];
+        let mut total = burn::optim::GradientsAccumulator::new();
+        for (gradients, _) in parts.grads {
+            total.accumulate(&module, gradients.to_device(device, &module));
+        }
+        self.step(rate, module, total.grads())
+    }
+
+    fn to_record(&self) -> Self::Record {
+        let moments = self.moments.iter().map(|(id, moments)| {
+            let Moments { first, second } = moments.clone();
+            (id.val(), Tensor::from_inner(first), Tensor::from_inner(second))
+        });
+        (self.steps, moments.collect())
+    }
+
+    fn load_record(self, (steps, moments): Self::Record) -> Self {
+        let moments = moments.into_iter().map(|(id, first, second)| {
+            let (first, second) = (first.inner(), second.inner());
+            (id.into(), Moments { first, second })
+        });
+        Self {
+            steps,
+            moments: moments.collect(),
+            ..self
+        }
+    }
+}
+
+struct Squares<'a, B: AutodiffBackend> {
+    gradients: &'a GradientsParams,
+    parts: Vec<Tensor<B::InnerBackend, 1>>,
+}
+
+impl<B: AutodiffBackend<InnerBackend: Kernels>> ModuleVisitor<B> for Squares<'_, B> {
+    fn visit_float<const D: usize>(&mut self, param: &Param<Tensor<B, D>>) {
+        if let Some(gradient) = self.gradients.get::<B::InnerBackend, D>(param.id) {
+            self.parts.push(Kernels::squared_norm(gradient.reshape([-1])));
+        }
+    }
+}
+
+struct Update<'a, B: AutodiffBackend> {
+    moments: &'a mut BTreeMap<ParamId, Moments<B::InnerBackend>>,
+    gradients: GradientsParams,
+    step: AdamWStep,
+}
+
+impl<B: AutodiffBackend<InnerBackend: Kernels>> ModuleMapper<B> for Update<'_, B> {
+    fn map_float<const D: usize>(&mut self, param: Param<Tensor<B, D>>) -> Param<Tensor<B, D>> {
+        let id = param.id;
+        let Some(gradient) = self.gradients.remove::<B::InnerBackend, D>(id) else {
+            return param;
+        };
+        let (shape, gradient) = (gradient.dims(), gradient.reshape([-1]));
+        let moments = self.moments.remove(&id).unwrap_or_else(|| Moments {
+            first: gradient.zeros_like(),
+            second: gradient.zeros_like(),
+        });
+        let step = AdamWStep {
+            shrink: if D > 1 { self.step.shrink } else { 1.0 },
+            ..self.step
+        };
+        let values = param.into_value().inner().reshape([-1]);
+        let (updated, moments) = Kernels::adamw(values, gradient, moments, step);
+        self.moments.insert(id, moments);
+        Param::initialized(id, Tensor::from_inner(updated.reshape(shape)).require_grad())
+    }
+}
