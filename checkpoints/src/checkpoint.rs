@@ -87,7 +87,11 @@ impl Description {
     /// The kinds of dropout that the config asks for and that training here does not apply.
     pub fn unsupported_dropouts(&self) -> Vec<&'static str> {
         let is_set = |key: &&str| self.fields.get(*key).and_then(Value::as_f64) > Some(0.0);
-        let keys = ["attention_dropout", "encoder_layerdrop", "decoder_layerdrop"];
+        let keys = [
+            "attention_dropout",
+            "encoder_layerdrop",
+            "decoder_layerdrop",
+        ];
         keys.into_iter().filter(is_set).collect()
     }
 
@@ -96,7 +100,10 @@ impl Description {
         let mut fields = self.fields.clone();
         config::describe(&self.config, &mut fields);
         write_json(&folder.join(CONFIG), &fields)?;
-        write_json(&folder.join(GENERATION_CONFIG), &self.generation.to_json(&self.config))?;
+        write_json(
+            &folder.join(GENERATION_CONFIG),
+            &self.generation.to_json(&self.config),
+        )?;
         self.tokenizer.save(folder, self.config.encoder.positions)?;
         tensors::save(folder, &self.config, weights)
     }
@@ -104,10 +111,14 @@ impl Description {
 
 fn read_config(folder: &Path) -> Result<(Config, Map<String, Value>), FileError> {
     if !is_model_folder(folder) {
-        return Err(FileError::new(folder, "is not a model folder: it has no config.json"));
+        return Err(FileError::new(
+            folder,
+            "is not a model folder: it has no config.json",
+        ));
     }
     let path = folder.join(CONFIG);
     let fields = read_json(&path, "a model's config")?;
-    let config = config::parse(Fields(&fields)).map_err(|problem| FileError::new(&path, problem))?;
+    let config =
+        config::parse(Fields(&fields)).map_err(|problem| FileError::new(&path, problem))?;
     Ok((config, fields))
 }

@@ -44,7 +44,9 @@ impl Fields<'_> {
     fn rate(self, key: &str, default: f32) -> Result<f32, String> {
         match self.get(key)?.unwrap_or(default) {
             rate @ 0.0..1.0 => Ok(rate),
-            rate => Err(format!("`{key}` is {rate}; it must be at least 0 and below 1")),
+            rate => Err(format!(
+                "`{key}` is {rate}; it must be at least 0 and below 1"
+            )),
         }
     }
 
@@ -57,7 +59,10 @@ impl Fields<'_> {
 fn spread(value: Value, count: usize, key: &str) -> Result<Vec<Value>, String> {
     match value {
         Value::Array(entries) if entries.len() == count => Ok(entries),
-        Value::Array(entries) => Err(format!("`{key}` lists {} values, not {count}", entries.len())),
+        Value::Array(entries) => Err(format!(
+            "`{key}` lists {} values, not {count}",
+            entries.len()
+        )),
         value => Ok(vec![value; count]),
     }
 }
@@ -71,17 +76,22 @@ pub fn parse(fields: Fields<'_>) -> Result<Config, String> {
     };
     let activation = fields.get::<String>("activation_function")?;
     if let Some(other) = activation.filter(|name| name != "gelu") {
-        return Err(format!("`activation_function` is \"{other}\"; supported: gelu"));
+        return Err(format!(
+            "`activation_function` is \"{other}\"; supported: gelu"
+        ));
     }
     if fields.get("tie_word_embeddings")? == Some(false) {
         return Err("`tie_word_embeddings` is false; only tied embeddings are supported".into());
     }
     let width = fields.size("d_model", 1024, LARGEST_SIZE)?;
     let stack = |name: &str, led_positions: usize| {
-        let size = |suffix: &str, default, most| fields.size(&format!("{name}_{suffix}"), default, most);
+        let size =
+            |suffix: &str, default, most| fields.size(&format!("{name}_{suffix}"), default, most);
         let heads = size("attention_heads", 16, width.min(MOST_LAYERS))?;
         if width % heads != 0 {
-            return Err(format!("`d_model` ({width}) is no multiple of the {name}'s {heads} heads"));
+            return Err(format!(
+                "`d_model` ({width}) is no multiple of the {name}'s {heads} heads"
+            ));
         }
         let (positions_key, positions) = match is_led {
             true => (format!("max_{name}_position_embeddings"), led_positions),
@@ -139,14 +149,26 @@ fn windowed(fields: Fields<'_>, encoder: &Stack) -> Result<EncoderAttention, Str
     Ok(EncoderAttention::Windowed {
         windows: multiples(windows, 2, window, "even and positive")?,
         dilations: (dilations.into_iter())
-            .map(|layer| multiples(spread(layer, encoder.heads, dilation)?, 1, dilation, "positive"))
+            .map(|layer| {
+                multiples(
+                    spread(layer, encoder.heads, dilation)?,
+                    1,
+                    dilation,
+                    "positive",
+                )
+            })
             .collect::<Result<_, _>>()?,
     })
 }
 
 /// Updates `fields` to describe `config`. Keys that paperdeck does not know are kept.
 pub fn describe(config: &Config, fields: &mut Map<String, Value>) {
-    for stale in ["_name_or_path", "torch_dtype", "transformers_version", "attention_dilation"] {
+    for stale in [
+        "_name_or_path",
+        "torch_dtype",
+        "transformers_version",
+        "attention_dilation",
+    ] {
         fields.shift_remove(stale);
     }
     let mut set = |key: &str, value: Value| fields.insert(key.to_owned(), value);
@@ -161,8 +183,14 @@ pub fn describe(config: &Config, fields: &mut Map<String, Value>) {
     };
     set("model_type", json!("led"));
     set("architectures", json!(["LEDForConditionalGeneration"]));
-    set("max_encoder_position_embeddings", json!(config.encoder.positions));
-    set("max_decoder_position_embeddings", json!(config.decoder.positions));
+    set(
+        "max_encoder_position_embeddings",
+        json!(config.encoder.positions),
+    );
+    set(
+        "max_decoder_position_embeddings",
+        json!(config.decoder.positions),
+    );
     set("attention_window", json!(windows));
     if dilations.iter().flatten().any(|&step| step > 1) {
         set("attention_dilation", json!(dilations));

@@ -45,7 +45,11 @@ impl Description {
             window,
             position_copies,
         } = conversion;
-        let positions = self.config.encoder.positions.saturating_mul(position_copies);
+        let positions = self
+            .config
+            .encoder
+            .positions
+            .saturating_mul(position_copies);
         if !self.is_bart() {
             return Err(ConversionError::NotBart);
         } else if self.config.scale_embedding {
@@ -75,7 +79,9 @@ impl Checkpoint {
         let mut weights = Weights::new();
         for (path, tensor) in self.weights {
             let tensor = match path.as_str() {
-                "encoder.embed_positions.weight" => tile(&tensor, offset, conversion.position_copies),
+                "encoder.embed_positions.weight" => {
+                    tile(&tensor, offset, conversion.position_copies)
+                }
                 "decoder.embed_positions.weight" => tile(&tensor, offset, 1),
                 _ => tensor,
             };

@@ -109,7 +109,9 @@ impl GenerationConfig {
                 Some(Value::Bool(true)) => EarlyStopping::WhenFull,
                 Some(value) if value == "never" => EarlyStopping::Impossible,
                 Some(value) => {
-                    return Err(format!("`early_stopping` is {value}, not true, false or \"never\""));
+                    return Err(format!(
+                        "`early_stopping` is {value}, not true, false or \"never\""
+                    ));
                 }
             },
             start: token("decoder_start_token_id")?.unwrap_or(config.tokens.decoder_start),
@@ -152,11 +154,12 @@ impl GenerationConfig {
         asker: &str,
         config: &Config,
     ) -> Result<Settings, DecodingError> {
-        let origin = |field: fn(Decoding) -> Option<usize>| match (field(asked), field(self.decoding)) {
-            (Some(_), _) => asker,
-            (None, Some(_)) => "the checkpoint's generation config",
-            (None, None) => "the default",
-        };
+        let origin =
+            |field: fn(Decoding) -> Option<usize>| match (field(asked), field(self.decoding)) {
+                (Some(_), _) => asker,
+                (None, Some(_)) => "the checkpoint's generation config",
+                (None, None) => "the default",
+            };
         let (chosen, positions) = (asked.or(self.decoding), config.decoder.positions);
         let settings = Settings {
             beams: chosen.beams.unwrap_or(1),
@@ -177,9 +180,15 @@ impl GenerationConfig {
             length_penalty,
             ..
         } = settings;
-        let maximum = format!("the maximum length, {max_length} (from {})", origin(|it| it.max_length));
+        let maximum = format!(
+            "the maximum length, {max_length} (from {})",
+            origin(|it| it.max_length)
+        );
         let problem = if !(1..=MOST_BEAMS).contains(&beams) {
-            format!("{beams} beams (from {}): use 1 to {MOST_BEAMS}", origin(|it| it.beams))
+            format!(
+                "{beams} beams (from {}): use 1 to {MOST_BEAMS}",
+                origin(|it| it.beams)
+            )
         } else if max_length < 2 {
             format!("{maximum}, leaves no room after the start token; use 2 or more")
         } else if max_length > positions {

@@ -18,7 +18,9 @@ use crate::tokenizer::{TOKENIZER, TOKENIZER_CONFIG, VOCABULARY_AND_MERGES};
 pub enum HubError {
     #[error("{0}: no such folder; check the path")]
     NoFolder(String),
-    #[error("{name} is not a folder, and the hub has no such model or denies access to it ({cause}); check the name, and set HF_TOKEN for a private model")]
+    #[error(
+        "{name} is not a folder, and the hub has no such model or denies access to it ({cause}); check the name, and set HF_TOKEN for a private model"
+    )]
     Unknown { name: String, cause: HttpError },
     #[error("{name} is not a folder, and {file} of that hub model is not in {}; unset HF_HUB_OFFLINE to download it", cache.display())]
     Offline {
@@ -26,7 +28,9 @@ pub enum HubError {
         file: String,
         cache: PathBuf,
     },
-    #[error("cannot download {name}: {cause}; check the network or HF_ENDPOINT, or give the path of a model folder")]
+    #[error(
+        "cannot download {name}: {cause}; check the network or HF_ENDPOINT, or give the path of a model folder"
+    )]
     Network { name: String, cause: HttpError },
     #[error("{name} on the hub has no {file}")]
     Incomplete { name: String, file: String },
@@ -56,14 +60,18 @@ impl Hub {
         let path = |name: &str| variable(name).map(PathBuf::from);
         let home = path("HF_HOME").unwrap_or_else(|| {
             let standard = || std::env::home_dir().unwrap_or_default().join(".cache");
-            path("XDG_CACHE_HOME").unwrap_or_else(standard).join("huggingface")
+            path("XDG_CACHE_HOME")
+                .unwrap_or_else(standard)
+                .join("huggingface")
         });
         let endpoint = variable("HF_ENDPOINT").unwrap_or_else(|| "https://huggingface.co".into());
         let token = variable("HF_TOKEN").or_else(|| fs::read_to_string(home.join("token")).ok());
         Self {
             endpoint: endpoint.trim_end_matches('/').to_owned(),
             cache: path("HF_HUB_CACHE").unwrap_or_else(|| home.join("hub")),
-            token: token.map(|it| it.trim().to_owned()).filter(|it| !it.is_empty()),
+            token: token
+                .map(|it| it.trim().to_owned())
+                .filter(|it| !it.is_empty()),
             offline: variable("HF_HUB_OFFLINE")
                 .is_some_and(|it| matches!(&*it.to_lowercase(), "1" | "true" | "yes" | "on")),
         }
@@ -125,7 +133,9 @@ impl<'a> Snapshot<'a> {
             hub,
             client: Client::new(hub.token.clone()),
             name,
-            root: hub.cache.join(format!("models--{}", name.replace('/', "--"))),
+            root: hub
+                .cache
+                .join(format!("models--{}", name.replace('/', "--"))),
             commit: "main".into(),
             is_unreachable: Cell::new(false),
         };
@@ -182,10 +192,13 @@ impl<'a> Snapshot<'a> {
         let blob = Path::new("blobs").join(self.hash(&response, &["x-linked-etag", "etag"])?);
         if !self.root.join(&blob).exists() {
             log::info!("downloading {file} of {}", self.name);
-            (self.client.download(&self.url(file), &self.root.join(&blob), Some(file)))
-                .map_err(|cause| self.explain(cause))?;
+            (self
+                .client
+                .download(&self.url(file), &self.root.join(&blob), Some(file)))
+            .map_err(|cause| self.explain(cause))?;
         }
-        self.link(&blob, &target).map_err(|cause| FileError::writing(&target, cause))?;
+        self.link(&blob, &target)
+            .map_err(|cause| FileError::writing(&target, cause))?;
         Ok(true)
     }
 
@@ -210,11 +223,16 @@ impl<'a> Snapshot<'a> {
                 cache: self.hub.cache.clone(),
             });
         }
-        self.client.head(&self.url(file)).map_err(|it| self.explain(it))
+        self.client
+            .head(&self.url(file))
+            .map_err(|it| self.explain(it))
     }
 
     fn url(&self, file: &str) -> String {
-        format!("{}/{}/resolve/{}/{file}", self.hub.endpoint, self.name, self.commit)
+        format!(
+            "{}/{}/resolve/{}/{file}",
+            self.hub.endpoint, self.name, self.commit
+        )
     }
 
     /// The first of `headers` that is set. It becomes a file name, so it must be a plain hash.
@@ -244,5 +262,8 @@ impl<'a> Snapshot<'a> {
 }
 
 fn is_hash(text: &str) -> bool {
-    !text.is_empty() && text.chars().all(|it| it.is_ascii_alphanumeric() || it == '-')
+    !text.is_empty()
+        && text
+            .chars()
+            .all(|it| it.is_ascii_alphanumeric() || it == '-')
 }

@@ -20,9 +20,18 @@ const LED_ENCODER: [(&str, &str); 7] = [
     ("self_attn.k_proj", "self_attn.longformer_self_attn.key"),
     ("self_attn.v_proj", "self_attn.longformer_self_attn.value"),
     ("self_attn.out_proj", "self_attn.output"),
-    ("global_attn.q_proj", "self_attn.longformer_self_attn.query_global"),
-    ("global_attn.k_proj", "self_attn.longformer_self_attn.key_global"),
-    ("global_attn.v_proj", "self_attn.longformer_self_attn.value_global"),
+    (
+        "global_attn.q_proj",
+        "self_attn.longformer_self_attn.query_global",
+    ),
+    (
+        "global_attn.k_proj",
+        "self_attn.longformer_self_attn.key_global",
+    ),
+    (
+        "global_attn.v_proj",
+        "self_attn.longformer_self_attn.value_global",
+    ),
 ];
 
 /// The key under which `transformers` saves the parameter at `path`.

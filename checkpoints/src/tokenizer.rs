@@ -52,7 +52,10 @@ impl Tokenizer {
             (&whole, read_text(&whole)?.parse())
         } else if vocabulary.exists() && merges.exists() {
             let prefix_space = settings.get("add_prefix_space") == Some(&Value::Bool(true));
-            (&vocabulary, byte_level_bpe(&vocabulary, &merges, prefix_space))
+            (
+                &vocabulary,
+                byte_level_bpe(&vocabulary, &merges, prefix_space),
+            )
         } else {
             let problem = "has no tokeniser: add tokenizer.json, or vocab.json and merges.txt";
             return Err(FileError::new(folder, problem));
@@ -97,7 +100,9 @@ impl Tokenizer {
         config: &Config,
     ) -> Result<Encoded, TextError> {
         let (text, context) = (self.ids(text)?, self.ids(context)?);
-        if let Some(&id) = (text.iter().chain(&context)).find(|&&id| id as usize >= config.vocabulary) {
+        if let Some(&id) =
+            (text.iter().chain(&context)).find(|&&id| id as usize >= config.vocabulary)
+        {
             return Err(TextError::ForeignToken(id));
         }
         let parts = if context.is_empty() { 1 } else { 2 };
@@ -126,7 +131,9 @@ fn byte_level_bpe(
     let model = BPE::from_file(&vocabulary.to_string_lossy(), &merges.to_string_lossy()).build()?;
     let mut tokenizer = tokenizers::Tokenizer::new(model);
     let special = |token: &str| {
-        let id = tokenizer.token_to_id(token).ok_or_else(|| format!("it has no {token}"))?;
+        let id = tokenizer
+            .token_to_id(token)
+            .ok_or_else(|| format!("it has no {token}"))?;
         Ok::<_, tokenizers::Error>((token.to_owned(), id))
     };
     let framing = RobertaProcessing::new(special("</s>")?, special("<s>")?);

@@ -5,7 +5,9 @@
 
 use crate::{Document, Kind, PerTopic, Rules, ends_a_sentence, sentences};
 
-const MARKS: [char; 13] = ['•', '◦', '▪', '■', '●', '○', '‣', '►', '▶', '➢', '✓', '–', '-'];
+const MARKS: [char; 13] = [
+    '•', '◦', '▪', '■', '●', '○', '‣', '►', '▶', '➢', '✓', '–', '-',
+];
 /// How Beamer's triangle comes out of a PDF.
 const BEAMER_MARK: &str = "I ";
 
@@ -16,7 +18,9 @@ pub fn of_talk(talk: &Document, rules: Rules) -> PerTopic<Vec<String>> {
     let is_beamer = lines.filter(|line| line.starts_with(BEAMER_MARK)).count() > 2;
     (talk.texts(rules, Kind::Talk).into_iter())
         .map(|(topic, slides)| {
-            let bullets = slides.into_iter().flat_map(|slide| of_slide(slide, is_beamer));
+            let bullets = slides
+                .into_iter()
+                .flat_map(|slide| of_slide(slide, is_beamer));
             (topic, bullets.collect())
         })
         .collect()
@@ -52,7 +56,11 @@ pub fn to_text<'a>(bullets: impl IntoIterator<Item = &'a str>) -> String {
         let mut letters = bullet.trim_end_matches([',', ';', ':', ' ']).chars();
         let first = letters.next().into_iter().flat_map(char::to_uppercase);
         let sentence: String = first.chain(letters).collect();
-        if ends_a_sentence(&sentence) { sentence } else { sentence + "." }
+        if ends_a_sentence(&sentence) {
+            sentence
+        } else {
+            sentence + "."
+        }
     });
     sentences.collect::<Vec<_>>().join(" ")
 }
@@ -71,17 +79,29 @@ mod tests {
 
     #[test]
     fn a_slide_becomes_sentences_and_back() {
-        let bullets = of_slide("I Our goal:\nI learn a shared\nspace\u{f}\n• Why?\n-3 is odd", true);
-        assert_eq!(bullets, ["Our goal:", "learn a shared space", "Why?", "-3 is odd"]);
+        let bullets = of_slide(
+            "I Our goal:\nI learn a shared\nspace\u{f}\n• Why?\n-3 is odd",
+            true,
+        );
+        assert_eq!(
+            bullets,
+            ["Our goal:", "learn a shared space", "Why?", "-3 is odd"]
+        );
         let text = to_text(bullets[..3].iter().map(String::as_str));
-        assert_eq!(from_text(&text, false), ["Our goal.", "Learn a shared space.", "Why?"]);
+        assert_eq!(
+            from_text(&text, false),
+            ["Our goal.", "Learn a shared space.", "Why?"]
+        );
         assert_eq!(of_slide("I agree", false), ["I agree"]);
     }
 
     #[test]
     fn a_cut_text_ends_on_a_whole_bullet() {
         assert_eq!(from_text("It works. It is also", true), ["It works."]);
-        assert_eq!(from_text("It works. It is fast", false), ["It works.", "It is fast"]);
+        assert_eq!(
+            from_text("It works. It is fast", false),
+            ["It works.", "It is fast"]
+        );
         assert_eq!(from_text("It works. It is fast.", true).len(), 2);
     }
 }

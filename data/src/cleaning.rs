@@ -33,7 +33,14 @@ mod tests {
 
     #[test]
     fn the_threshold_follows_the_corpus() {
-        let corpus = ["Plain words.", "Το κείμενο.", "F1 is 84.2", "x = (1+2)/3", "..."].map(String::from);
+        let corpus = [
+            "Plain words.",
+            "Το κείμενο.",
+            "F1 is 84.2",
+            "x = (1+2)/3",
+            "...",
+        ]
+        .map(String::from);
         assert_eq!(threshold(&corpus, 0.5), LOWEST_THRESHOLD);
         assert_eq!(threshold(&corpus, 0.75), 0.625);
         assert_eq!(keep(&corpus, Some(0.625)).collect::<Vec<_>>(), corpus[..3]);

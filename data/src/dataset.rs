@@ -4,7 +4,9 @@ use std::collections::{BTreeMap, HashSet};
 use std::fmt;
 use std::path::{Path, PathBuf};
 
-use paperdeck_files::{FileError, StagedFolder, read_json_lines, read_versioned, write_json, write_json_lines};
+use paperdeck_files::{
+    FileError, StagedFolder, read_json_lines, read_versioned, write_json, write_json_lines,
+};
 use serde::{Deserialize, Serialize};
 
 use crate::Document;
@@ -44,7 +46,9 @@ impl std::str::FromStr for Split {
             "train" => Ok(Self::Train),
             "validation" | "valid" | "val" | "dev" => Ok(Self::Validation),
             "test" => Ok(Self::Test),
-            _ => Err(format!("unknown split `{text}`; use train, validation or test")),
+            _ => Err(format!(
+                "unknown split `{text}`; use train, validation or test"
+            )),
         }
     }
 }
@@ -73,7 +77,11 @@ struct Manifest {
 impl Dataset {
     pub fn new(name: &str, splits: BTreeMap<Split, Vec<Entry>>) -> Result<Self, String> {
         let mut seen = HashSet::new();
-        if let Some(entry) = splits.values().flatten().find(|entry| !seen.insert(&entry.id)) {
+        if let Some(entry) = splits
+            .values()
+            .flatten()
+            .find(|entry| !seen.insert(&entry.id))
+        {
             return Err(format!("paper {} is listed twice", entry.id));
         }
         Ok(Self {
@@ -91,13 +99,27 @@ impl Dataset {
     }
 
     pub fn sizes(&self) -> BTreeMap<Split, usize> {
-        (self.splits.iter().map(|(&split, entries)| (split, entries.len()))).collect()
+        (self
+            .splits
+            .iter()
+            .map(|(&split, entries)| (split, entries.len())))
+        .collect()
+    }
+
+    /// The files that hold this dataset in `folder`.
+    pub fn files(&self, folder: &Path) -> impl Iterator<Item = PathBuf> {
+        let splits = self.splits.keys().map(|split| split.file(folder));
+        splits.chain([folder.join(MANIFEST)])
     }
 
     pub fn load(folder: &Path) -> Result<Self, FileError> {
         let path = folder.join(MANIFEST);
         if !path.exists() {
-            let fault = if folder.exists() { "is not a dataset" } else { "no such dataset" };
+            let fault = if folder.exists() {
+                "is not a dataset"
+            } else {
+                "no such dataset"
+            };
             let problem = format!("{fault}; `paperdeck data import` makes one, with a {MANIFEST}");
             return Err(FileError::new(folder, problem));
         }
@@ -110,7 +132,10 @@ impl Dataset {
                 _ => read_json_lines(&path, r#"{"id", "paper", "talk"}"#)?,
             };
             if lines.len() != expected {
-                let problem = format!("holds {} papers, but {MANIFEST} says {expected}", lines.len());
+                let problem = format!(
+                    "holds {} papers, but {MANIFEST} says {expected}",
+                    lines.len()
+                );
                 return Err(FileError::new(&path, problem));
             }
             splits.insert(split, lines.into_iter().map(|line| line.record).collect());

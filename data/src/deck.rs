@@ -12,6 +12,13 @@ pub struct Deck {
 }
 
 impl Deck {
+    pub fn titled(title: &str) -> Self {
+        Self {
+            title: title.to_owned(),
+            bullets: PerTopic::new(),
+        }
+    }
+
     /// The body, a bullet a line.
     pub fn text(&self) -> String {
         let bullets = self.bullets.values().flatten().map(String::as_str);
@@ -44,7 +51,12 @@ fn escape(text: &str) -> String {
     let digits = text.bytes().take_while(u8::is_ascii_digit).count();
     let mut escaped = String::new();
     for (index, character) in text.char_indices() {
-        let ends_word = || text[index + 1..].chars().next().is_none_or(|next| next == ' ');
+        let ends_word = || {
+            text[index + 1..]
+                .chars()
+                .next()
+                .is_none_or(|next| next == ' ')
+        };
         let starts_list = match character {
             '-' | '+' => index == 0,
             '.' | ')' => index == digits && digits > 0 && ends_word(),
@@ -53,7 +65,9 @@ fn escape(text: &str) -> String {
         match character {
             '<' => escaped.push_str("&lt;"),
             '&' => escaped.push_str("&amp;"),
-            _ if starts_list || r"\`*_[]#>|~$".contains(character) => escaped.extend(['\\', character]),
+            _ if starts_list || r"\`*_[]#>|~$".contains(character) => {
+                escaped.extend(['\\', character])
+            }
             _ => escaped.push(character),
         }
     }
@@ -68,19 +82,30 @@ mod tests {
     #[test]
     fn text_stays_text() {
         assert_eq!(escape("a < b & c"), "a &lt; b &amp; c");
-        assert_eq!(escape("50% of $x_1$\u{7}\n\\input{x}"), r"50% of \$x\_1\$ \\input{x}");
+        assert_eq!(
+            escape("50% of $x_1$\u{7}\n\\input{x}"),
+            r"50% of \$x\_1\$ \\input{x}"
+        );
         assert_eq!(escape("<script>"), r"&lt;script\>");
-        assert_eq!([escape("1. One"), escape("1.5 up"), escape("---")], [r"1\. One", "1.5 up", r"\---"]);
+        assert_eq!(
+            [escape("1. One"), escape("1.5 up"), escape("---")],
+            [r"1\. One", "1.5 up", r"\---"]
+        );
     }
 
     #[test]
     fn a_long_topic_is_spread_evenly() {
         let deck = Deck {
             title: "T".into(),
-            bullets: [(Topic::Result, vec![]), (Topic::Method, vec!["x".to_owned(); 6])].into(),
+            bullets: [
+                (Topic::Result, vec![]),
+                (Topic::Method, vec!["x".to_owned(); 6]),
+            ]
+            .into(),
         };
         let list = "- x\n- x\n- x\n";
-        let expected = format!("# T\n\n---\n\n## Method\n\n{list}\n---\n\n## Method (continued)\n\n{list}");
+        let expected =
+            format!("# T\n\n---\n\n## Method\n\n{list}\n---\n\n## Method (continued)\n\n{list}");
         assert_eq!(deck.to_markdown(), expected);
     }
 }

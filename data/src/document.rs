@@ -25,7 +25,11 @@ pub struct Section {
     #[serde(default, deserialize_with = "text")]
     pub heading: String,
     /// Such as `5.2`, where the heading does not start with it.
-    #[serde(default, deserialize_with = "text", skip_serializing_if = "String::is_empty")]
+    #[serde(
+        default,
+        deserialize_with = "text",
+        skip_serializing_if = "String::is_empty"
+    )]
     pub number: String,
     #[serde(deserialize_with = "text")]
     pub text: String,
@@ -93,11 +97,10 @@ impl Document {
         texts
     }
 
-    /// A paper's sentences, by topic.
-    pub fn sentences(&self, rules: Rules) -> PerTopic<Vec<String>> {
-        (self.texts(rules, Kind::Paper).into_iter())
-            .map(|(topic, texts)| (topic, texts.into_iter().flat_map(sentences).collect()))
-            .collect()
+    /// A paper's sentences of one topic, if it has any.
+    pub fn sentences(&self, rules: Rules, topic: Topic) -> Option<Vec<String>> {
+        let texts = self.texts(rules, Kind::Paper).remove(&topic)?;
+        Some(texts.into_iter().flat_map(sentences).collect())
     }
 
     /// What a deck is scored against: a talk's lines in the four topics by the thesis's rules.

@@ -10,10 +10,13 @@ const TOKENS_A_PIECE: f64 = 1.11;
 pub fn lead(topic: Topic, sentences: &[String]) -> Vec<String> {
     let budget = topic.summary_tokens().1 as f64 / TOKENS_A_PIECE;
     let mut used = 0;
-    let fitting = sentences.iter().enumerate().take_while(|(index, sentence)| {
-        used += pieces(sentence);
-        *index == 0 || used as f64 <= budget
-    });
+    let fitting = sentences
+        .iter()
+        .enumerate()
+        .take_while(|(index, sentence)| {
+            used += pieces(sentence);
+            *index == 0 || used as f64 <= budget
+        });
     fitting.map(|(_, sentence)| sentence.clone()).collect()
 }
 

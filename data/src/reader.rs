@@ -25,9 +25,15 @@ pub fn parse_document(text: &str, path: &Path) -> Result<(Document, Option<Kind>
         let talk: sciduet::Talk = parse_json(text, path, "a SciDuet talk")?;
         Ok((talk.into(), Some(Kind::Talk)))
     } else if keys.values().any(|value| value.get("slides").is_some()) {
-        Err(FileError::new(path, "holds many talks; read its folder with `data import sciduet`"))
+        Err(FileError::new(
+            path,
+            "holds many talks; read its folder with `data import sciduet`",
+        ))
     } else {
-        Err(FileError::new(path, format!("has no `sections`; expected {EXPECTED}")))
+        Err(FileError::new(
+            path,
+            format!("has no `sections`; expected {EXPECTED}"),
+        ))
     }
 }
 
@@ -52,22 +58,38 @@ mod tests {
         .unwrap();
         document.classify(Rules::Default, Kind::Paper);
         let labels: Vec<_> = document.sections.iter().map(|it| it.topic).collect();
-        let expected = [Label::Topic(Topic::Result), Label::Topic(Topic::Method), Label::Pruned];
+        let expected = [
+            Label::Topic(Topic::Result),
+            Label::Topic(Topic::Method),
+            Label::Pruned,
+        ];
         assert_eq!(labels, expected);
-        assert_eq!(parse(&serde_json::to_string(&document).unwrap()).unwrap(), document);
+        assert_eq!(
+            parse(&serde_json::to_string(&document).unwrap()).unwrap(),
+            document
+        );
     }
 
     #[test]
     fn what_is_not_a_document_is_explained() {
         for (text, cause) in [
-            (r#"{"sections": [{"heading": "A", "body": "B"}]}"#, "missing field `text`"),
-            (r#"{"sections": [{"text": "", "topic": "aim"}]}"#, "unknown topic `aim`"),
+            (
+                r#"{"sections": [{"heading": "A", "body": "B"}]}"#,
+                "missing field `text`",
+            ),
+            (
+                r#"{"sections": [{"text": "", "topic": "aim"}]}"#,
+                "unknown topic `aim`",
+            ),
             (r#"{"sections": [{"text": "cut"#, "ends too early"),
             (r#"{"name": "x"}"#, "has no `sections`"),
             ("[1]", "expected a document"),
         ] {
             let error = parse(text).unwrap_err();
-            assert!(error.starts_with("p.json: ") && error.contains(cause), "{error}");
+            assert!(
+                error.starts_with("p.json: ") && error.contains(cause),
+                "{error}"
+            );
         }
     }
 }

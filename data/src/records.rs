@@ -26,7 +26,11 @@ pub fn read_pairs(path: &Path, needs_targets: bool) -> Result<Vec<Pair>, FileErr
             if record.source.trim().is_empty() {
                 Err(FileError::at_line(path, line, "`source` is empty"))
             } else if needs_targets && record.target.trim().is_empty() {
-                Err(FileError::at_line(path, line, "`target` is missing or empty"))
+                Err(FileError::at_line(
+                    path,
+                    line,
+                    "`target` is missing or empty",
+                ))
             } else {
                 Ok(record)
             }
@@ -46,7 +50,10 @@ pub struct Prediction {
 
 impl Prediction {
     pub fn new(id: &str, deck: &Deck) -> Self {
-        let topics = deck.bullets.iter().map(|(&topic, bullets)| (topic, bullets.join("\n")));
+        let topics = deck
+            .bullets
+            .iter()
+            .map(|(&topic, bullets)| (topic, bullets.join("\n")));
         Self {
             id: id.to_owned(),
             text: deck.text(),
@@ -65,14 +72,21 @@ pub fn read_predictions(path: &Path, entries: &[Entry]) -> Result<Vec<Prediction
             let problem = format!("unknown id `{id}`; check --data and --split");
             return Err(FileError::at_line(path, line, problem));
         } else if by_id.insert(id.clone(), record).is_some() {
-            return Err(FileError::at_line(path, line, format!("duplicate id `{id}`")));
+            return Err(FileError::at_line(
+                path,
+                line,
+                format!("duplicate id `{id}`"),
+            ));
         }
     }
     let ids = entries.iter().map(|entry| entry.id.as_str());
     let missing: Vec<_> = ids.clone().filter(|&id| !by_id.contains_key(id)).collect();
     if !missing.is_empty() {
         let (count, ids) = (missing.len(), missing.join(", "));
-        return Err(FileError::new(path, format!("is missing {count} of the split's papers: {ids}")));
+        return Err(FileError::new(
+            path,
+            format!("is missing {count} of the split's papers: {ids}"),
+        ));
     }
     Ok(ids.filter_map(|id| by_id.remove(id)).collect())
 }

@@ -49,7 +49,12 @@ pub(crate) fn parse_paper(json: &str, path: &Path) -> Result<Document, FileError
     let paper: Paper = parse_json(json, path, "a SciDuet paper")?;
     let joined = |start: usize, end: usize| {
         let sentences = paper.text.get(start..end)?.iter();
-        Some(sentences.map(|it| it.string.as_str()).collect::<Vec<_>>().join(" "))
+        Some(
+            sentences
+                .map(|it| it.string.as_str())
+                .collect::<Vec<_>>()
+                .join(" "),
+        )
     };
     let (mut sections, mut covered) = (Vec::new(), 0);
     let unheaded = |start, end| {
@@ -63,7 +68,10 @@ pub(crate) fn parse_paper(json: &str, path: &Path) -> Result<Document, FileError
         let end = header.end.saturating_add(1);
         let text = joined(header.start, end).ok_or_else(|| {
             let (heading, count) = (&header.section, paper.text.len());
-            FileError::new(path, format!("section `{heading}` lies outside the {count} sentences"))
+            FileError::new(
+                path,
+                format!("section `{heading}` lies outside the {count} sentences"),
+            )
         })?;
         sections.extend(unheaded(covered, header.start));
         covered = covered.max(end);
@@ -120,9 +128,15 @@ impl From<Talk> for Document {
 /// Reads the folder `SciDuet-ACL`, or the repository that holds it.
 pub fn read(folder: &Path) -> Result<Dataset, FileError> {
     let candidates = [folder.to_owned(), folder.join("SciDuet-ACL")];
-    let folder = candidates.iter().find(|it| it.join(TALKS).exists()).ok_or_else(|| {
-        FileError::new(folder, format!("is not SciDuet-ACL: there is no {TALKS} in it"))
-    })?;
+    let folder = candidates
+        .iter()
+        .find(|it| it.join(TALKS).exists())
+        .ok_or_else(|| {
+            FileError::new(
+                folder,
+                format!("is not SciDuet-ACL: there is no {TALKS} in it"),
+            )
+        })?;
     let talks_path = folder.join(TALKS);
     let talks: BTreeMap<String, Talk> = read_json(&talks_path, "SciDuet's talks, by id")?;
     let mut splits = BTreeMap::new();
@@ -130,8 +144,9 @@ pub fn read(folder: &Path) -> Result<Dataset, FileError> {
         let entries = ids(&folder.join(list))?.into_par_iter().map(|id| {
             let path = folder.join(paper_file(&id));
             let paper = parse_paper(&read_text(&path)?, &path)?;
-            let talk = (talks.get(&id).cloned())
-                .ok_or_else(|| FileError::new(&talks_path, format!("has no talk for paper {id}")))?;
+            let talk = (talks.get(&id).cloned()).ok_or_else(|| {
+                FileError::new(&talks_path, format!("has no talk for paper {id}"))
+            })?;
             let talk = Document {
                 title: paper.title.clone(),
                 ..talk.into()
@@ -166,9 +181,14 @@ fn paper_file(id: &str) -> String {
 /// Ids become file names, so nothing but letters, digits, `-` and `_` is let through.
 fn ids(list: &Path) -> Result<Vec<String>, FileError> {
     (read_text(list)?.split_whitespace())
-        .map(|id| match id.chars().all(|it| it.is_ascii_alphanumeric() || "-_".contains(it)) {
-            true => Ok(id.to_owned()),
-            false => Err(FileError::new(list, format!("`{id}` is not a paper's id"))),
+        .map(|id| {
+            match id
+                .chars()
+                .all(|it| it.is_ascii_alphanumeric() || "-_".contains(it))
+            {
+                true => Ok(id.to_owned()),
+                false => Err(FileError::new(list, format!("`{id}` is not a paper's id"))),
+            }
         })
         .collect()
 }
@@ -178,9 +198,17 @@ mod tests {
     use super::*;
 
     fn paper(headers: &str) -> Result<Document, FileError> {
-        let text = ["Loose text.", "Data We use Lee et al.", "(2010) here.", "Databases grow."];
+        let text = [
+            "Loose text.",
+            "Data We use Lee et al.",
+            "(2010) here.",
+            "Databases grow.",
+        ];
         let text = text.map(|string| serde_json::json!({ "string": string }));
-        let json = format!(r#"{{"text": {}, "headers": {headers}}}"#, serde_json::json!(text));
+        let json = format!(
+            r#"{{"text": {}, "headers": {headers}}}"#,
+            serde_json::json!(text)
+        );
         parse_paper(&json, Path::new("1.json"))
     }
 
@@ -190,7 +218,14 @@ mod tests {
                           {"section": "Data", "n": null, "start": 3, "end": 3}]"#;
         let sections = paper(headers).unwrap().sections;
         let texts: Vec<_> = sections.iter().map(|it| it.text.as_str()).collect();
-        assert_eq!(texts, ["Loose text.", "We use Lee et al. (2010) here.", "Databases grow."]);
+        assert_eq!(
+            texts,
+            [
+                "Loose text.",
+                "We use Lee et al. (2010) here.",
+                "Databases grow."
+            ]
+        );
         assert_eq!((&*sections[0].heading, &*sections[1].number), ("", "2"));
     }
 
@@ -204,6 +239,9 @@ mod tests {
     fn slides_come_in_the_order_of_their_numbers() {
         let json = r#"{"slides": {"10": {"title": "b"}, "2": {"title": "a", "text": ["x", "y"]}}}"#;
         let talk: Document = serde_json::from_str::<Talk>(json).unwrap().into();
-        assert_eq!((&*talk.sections[0].text, &*talk.sections[1].heading), ("x\ny", "b"));
+        assert_eq!(
+            (&*talk.sections[0].text, &*talk.sections[1].heading),
+            ("x\ny", "b")
+        );
     }
 }

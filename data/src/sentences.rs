@@ -17,7 +17,10 @@ pub fn sentences(text: &str) -> Vec<String> {
     let lines: Vec<_> = text.lines().collect();
     let mut sentences = Vec::new();
     for paragraph in lines.split(|line| line.trim().is_empty()) {
-        let words: Vec<_> = paragraph.iter().flat_map(|it| it.split_whitespace()).collect();
+        let words: Vec<_> = paragraph
+            .iter()
+            .flat_map(|it| it.split_whitespace())
+            .collect();
         let mut start = 0;
         for (index, word) in words.iter().enumerate() {
             let next = words.get(index + 1);
@@ -36,7 +39,9 @@ pub fn ends_a_sentence(text: &str) -> bool {
 
 fn is_boundary(word: &str, next: &str, is_first_word: bool) -> bool {
     let next = next.trim_start_matches(OPENERS);
-    if !ends_a_sentence(word) || !next.starts_with(|it: char| it.is_alphanumeric() && !it.is_lowercase()) {
+    if !ends_a_sentence(word)
+        || !next.starts_with(|it: char| it.is_alphanumeric() && !it.is_lowercase())
+    {
         return false;
     }
     let Some(stem) = word.trim_start_matches(OPENERS).strip_suffix('.') else {
@@ -44,7 +49,8 @@ fn is_boundary(word: &str, next: &str, is_first_word: bool) -> bool {
     };
     let is_in = |list: &str, word: &str| list.split(' ').any(|entry| entry == word);
     let lower = stem.to_lowercase();
-    let is_list_number = is_first_word && stem.len() <= 2 && stem.bytes().all(|it| it.is_ascii_digit());
+    let is_list_number =
+        is_first_word && stem.len() <= 2 && stem.bytes().all(|it| it.is_ascii_digit());
     if is_in(ABBREVIATIONS, &lower) || is_list_number {
         return false;
     }
@@ -76,7 +82,10 @@ mod tests {
 
     #[test]
     fn a_wrapped_line_goes_on_and_a_blank_line_does_not() {
-        assert_eq!(sentences("We use\nBERT\n \nNext  part"), ["We use BERT", "Next part"]);
+        assert_eq!(
+            sentences("We use\nBERT\n \nNext  part"),
+            ["We use BERT", "Next part"]
+        );
     }
 
     proptest! {

@@ -40,13 +40,23 @@ impl Stats {
             Ok(total? as f64 / entries.len().max(1) as f64)
         };
         let text = |entry: &Entry, kind: Kind, topic: Topic| {
-            let document = if kind == Kind::Paper { &entry.paper } else { &entry.talk };
-            document.texts(rules, kind).remove(&topic).unwrap_or_default().join(" ")
+            let document = if kind == Kind::Paper {
+                &entry.paper
+            } else {
+                &entry.talk
+            };
+            document
+                .texts(rules, kind)
+                .remove(&topic)
+                .unwrap_or_default()
+                .join(" ")
         };
         let mut topics = PerTopic::new();
         for topic in Topic::ALL {
             let is_pair = |entry: &&Entry| {
-                [Kind::Paper, Kind::Talk].iter().all(|&kind| !text(entry, kind, topic).is_empty())
+                [Kind::Paper, Kind::Talk]
+                    .iter()
+                    .all(|&kind| !text(entry, kind, topic).is_empty())
             };
             let stats = TopicStats {
                 paper_tokens: mean(&|entry| count_tokens(&text(entry, Kind::Paper, topic)))?,
@@ -72,19 +82,37 @@ impl Stats {
 impl fmt::Display for Stats {
     fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
         let by_split = |counts: &BTreeMap<Split, usize>| {
-            counts.values().map(usize::to_string).collect::<Vec<_>>().join(" / ")
+            counts
+                .values()
+                .map(usize::to_string)
+                .collect::<Vec<_>>()
+                .join(" / ")
         };
         let splits: Vec<_> = self.papers.keys().map(Split::to_string).collect();
         let rules = format!("{:?}", self.rules).to_lowercase();
-        writeln!(out, "{}: {} papers ({})", self.name, by_split(&self.papers), splits.join(" / "))?;
+        writeln!(
+            out,
+            "{}: {} papers ({})",
+            self.name,
+            by_split(&self.papers),
+            splits.join(" / ")
+        )?;
         writeln!(out, "Sections a paper: {:.2}", self.sections_per_paper)?;
         writeln!(out, "Slides a paper: {:.2}", self.slides_per_paper)?;
-        writeln!(out, "\nMean tokens by the {rules} rules, uncleaned, a missing topic counted as 0\n")?;
+        writeln!(
+            out,
+            "\nMean tokens by the {rules} rules, uncleaned, a missing topic counted as 0\n"
+        )?;
         writeln!(out, "{:<12} {:>8} {:>8}   Pairs", "", "Paper", "Slides")?;
         writeln!(out, "{:<12} {:>8.1}", "Abstract", self.abstract_tokens)?;
         for (topic, stats) in &self.topics {
             let (paper, slides) = (stats.paper_tokens, stats.slide_tokens);
-            writeln!(out, "{:<12} {paper:>8.1} {slides:>8.1}   {}", topic.heading(), by_split(&stats.pairs))?;
+            writeln!(
+                out,
+                "{:<12} {paper:>8.1} {slides:>8.1}   {}",
+                topic.heading(),
+                by_split(&stats.pairs)
+            )?;
         }
         Ok(())
     }

@@ -24,7 +24,12 @@ pub type PerTopic<T> = BTreeMap<Topic, T>;
 
 impl Topic {
     /// In the order of a deck.
-    pub const ALL: [Self; 4] = [Self::Introduction, Self::Method, Self::Result, Self::Conclusion];
+    pub const ALL: [Self; 4] = [
+        Self::Introduction,
+        Self::Method,
+        Self::Result,
+        Self::Conclusion,
+    ];
 
     /// The lower-case name used in files and on the command line.
     pub fn name(self) -> &'static str {

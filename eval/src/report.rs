@@ -45,7 +45,10 @@ pub fn table(reports: &[Report]) -> String {
         let by_line = scores.rouge_lsum.map(|score| ("ROUGE-Lsum", score));
         always.into_iter().chain(by_line).collect()
     };
-    let mut rows = vec![(String::new(), String::new()), ("System".into(), String::new())];
+    let mut rows = vec![
+        (String::new(), String::new()),
+        ("System".into(), String::new()),
+    ];
     for (name, _) in measures(&first.overall) {
         let _ = write!(rows[0].1, "  {name:>18}");
         let _ = write!(rows[1].1, "  {:>6}{:>6}{:>6}", "P", "R", "F1");
@@ -57,7 +60,11 @@ pub fn table(reports: &[Report]) -> String {
         });
         rows.push((report.system.clone(), cells.collect()));
     }
-    let width = rows.iter().map(|row| row.0.chars().count()).max().unwrap_or(0);
+    let width = rows
+        .iter()
+        .map(|row| row.0.chars().count())
+        .max()
+        .unwrap_or(0);
     let mut text = format!(
         "Overall ROUGE, {} variant, stemming {}, one score a {}, mean over {} paper{}\n\n",
         first.variant,

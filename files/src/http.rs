@@ -47,7 +47,9 @@ impl Client {
     pub fn download(&self, url: &str, path: &Path, label: Option<&str>) -> Result<(), HttpError> {
         retrying(|| {
             let response = self.request("GET", url)?;
-            let size = response.header("content-length").and_then(|it| it.parse().ok());
+            let size = response
+                .header("content-length")
+                .and_then(|it| it.parse().ok());
             let bar = label.map(|label| progress::bytes(label, size.unwrap_or(0)));
             let (mut body, mut file) = (response.into_reader(), StagedFile::new(path)?);
             let mut chunk = vec![0; 1 << 18];
@@ -65,7 +67,9 @@ impl Client {
     fn request(&self, method: &str, url: &str) -> Result<Response, HttpError> {
         let parse = |url: &str| {
             let parsed = self.agent.get(url).request_url();
-            parsed.map(|it| it.as_url().clone()).map_err(|it| unreachable(url, it))
+            parsed
+                .map(|it| it.as_url().clone())
+                .map_err(|it| unreachable(url, it))
         };
         let mut address = parse(url)?;
         let origin = address.origin();
@@ -77,7 +81,9 @@ impl Client {
             // Without compression, the length and the entity tag are the file's own.
             let response = (request.set("accept-encoding", "identity").call())
                 .map_err(|error| describe(url, error))?;
-            let redirect = response.header("location").filter(|_| response.status() / 100 == 3);
+            let redirect = response
+                .header("location")
+                .filter(|_| response.status() / 100 == 3);
             let Some(location) = redirect else {
                 return Ok(response);
             };
@@ -113,7 +119,13 @@ fn unreachable(url: &str, cause: impl ToString) -> HttpError {
 fn retrying<T>(attempt: impl Fn() -> Result<T, HttpError>) -> Result<T, HttpError> {
     for failures in 1..ATTEMPTS {
         match attempt() {
-            Err(HttpError::Unreachable { .. } | HttpError::Status { status: 429 | 500.., .. }) => {
+            Err(
+                HttpError::Unreachable { .. }
+                | HttpError::Status {
+                    status: 429 | 500..,
+                    ..
+                },
+            ) => {
                 std::thread::sleep(Duration::from_millis(300) * failures);
             }
             result => return result,

@@ -9,8 +9,13 @@ mod write;
 use std::fmt::Display;
 use std::path::{Path, PathBuf};
 
-pub use read::{Numbered, parse_json, parse_json_lines, read_json, read_json_lines, read_text, read_versioned};
-pub use write::{LineLog, StagedFile, StagedFolder, ensure_vacant, write_atomically, write_json, write_json_lines};
+pub use read::{
+    Numbered, parse_json, parse_json_lines, read_json, read_json_lines, read_text, read_versioned,
+};
+pub use write::{
+    LineLog, StagedFile, StagedFolder, ensure_vacant, write_atomically, write_json,
+    write_json_lines,
+};
 
 /// What is wrong with a file.
 #[derive(Debug, thiserror::Error)]

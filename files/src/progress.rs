@@ -31,5 +31,8 @@ fn bar(label: &str, total: u64, amounts: &str) -> ProgressBar {
     let style = ProgressStyle::with_template(&template).expect("the template is valid");
     let bar = ProgressBar::hidden().with_finish(ProgressFinish::AndClear);
     bar.set_length(total);
-    BARS.add(bar.with_style(style.progress_chars("=> ")).with_prefix(label.to_owned()))
+    BARS.add(
+        bar.with_style(style.progress_chars("=> "))
+            .with_prefix(label.to_owned()),
+    )
 }

@@ -36,7 +36,9 @@ fn decode(bytes: &[u8]) -> Result<String, String> {
         let valid = &bytes[..Encoding::utf8_valid_up_to(bytes)];
         let line = valid.iter().filter(|&&byte| byte == b'\n').count() + 1;
         let name = encoding.name();
-        return Err(format!("line {line}: is not valid {name}; save the file as UTF-8"));
+        return Err(format!(
+            "line {line}: is not valid {name}; save the file as UTF-8"
+        ));
     };
     if text.trim().is_empty() {
         return Err("is empty".into());
@@ -62,7 +64,9 @@ pub fn read_versioned<T: DeserializeOwned>(
     let text = read_text(path)?;
     let version = parse_json::<Versioned>(&text, path, expected)?.format_version;
     if version > newest {
-        let problem = format!("has format version {version}, and this paperdeck reads up to {newest}; upgrade it");
+        let problem = format!(
+            "has format version {version}, and this paperdeck reads up to {newest}; upgrade it"
+        );
         return Err(FileError::new(path, problem));
     }
     parse_json(&text, path, expected)
@@ -117,7 +121,12 @@ pub fn parse_json_lines<T: DeserializeOwned>(
         .collect()
 }
 
-fn json_error(path: &Path, error: &serde_json::Error, lines_before: usize, expected: &str) -> FileError {
+fn json_error(
+    path: &Path,
+    error: &serde_json::Error,
+    lines_before: usize,
+    expected: &str,
+) -> FileError {
     const LONGEST_CAUSE: usize = 160;
     let text = error.to_string();
     let cause = text.rsplit_once(" at line ").map_or(&*text, |it| it.0);
@@ -125,7 +134,10 @@ fn json_error(path: &Path, error: &serde_json::Error, lines_before: usize, expec
     let problem = match error.classify() {
         serde_json::error::Category::Eof => "the JSON ends too early; is the file cut off?".into(),
         serde_json::error::Category::Data => format!("{cause}; expected {expected}"),
-        _ => format!("not valid JSON ({cause}, column {}); expected {expected}", error.column()),
+        _ => format!(
+            "not valid JSON ({cause}, column {}); expected {expected}",
+            error.column()
+        ),
     };
     FileError::at_line(path, lines_before + error.line(), problem)
 }
@@ -136,15 +148,27 @@ mod tests {
 
     #[test]
     fn marks_and_line_ends_do_not_change_the_text() {
-        let utf16: Vec<u8> = "\u{feff}é\r\nb".encode_utf16().flat_map(u16::to_le_bytes).collect();
-        for bytes in ["é\nb".as_bytes(), "\u{feff}é\r\nb".as_bytes(), "é\rb".as_bytes(), &utf16] {
+        let utf16: Vec<u8> = "\u{feff}é\r\nb"
+            .encode_utf16()
+            .flat_map(u16::to_le_bytes)
+            .collect();
+        for bytes in [
+            "é\nb".as_bytes(),
+            "\u{feff}é\r\nb".as_bytes(),
+            "é\rb".as_bytes(),
+            &utf16,
+        ] {
             assert_eq!(decode(bytes).unwrap(), "é\nb");
         }
     }
 
     #[test]
     fn what_is_not_text_is_named() {
-        assert!(decode(b"a\ncaf\xe9").unwrap_err().starts_with("line 2: is not valid UTF-8"));
+        assert!(
+            decode(b"a\ncaf\xe9")
+                .unwrap_err()
+                .starts_with("line 2: is not valid UTF-8")
+        );
         assert!(decode(b"%PDF-1.5").unwrap_err().contains("PDF"));
         assert!(decode(b"\x89PNG\0").unwrap_err().contains("not text"));
         assert_eq!(decode(b" \n").unwrap_err(), "is empty");
@@ -155,6 +179,9 @@ mod tests {
         let text = "{\"a\": 1}\n\n{\"a\": \"x\"}\n";
         type Record = std::collections::BTreeMap<String, u8>;
         let error = parse_json_lines::<Record>(text, Path::new("f"), "numbers").unwrap_err();
-        assert!(error.to_string().starts_with("f: line 3: invalid type"), "{error}");
+        assert!(
+            error.to_string().starts_with("f: line 3: invalid type"),
+            "{error}"
+        );
     }
 }

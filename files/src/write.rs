@@ -23,7 +23,10 @@ impl StagedFile {
         // Through a link, it is the file behind it that is replaced.
         let target = fs::canonicalize(target).unwrap_or_else(|_| target.to_owned());
         if target.exists() && !target.is_file() {
-            return Err(FileError::new(&target, "is not a regular file; give a file name"));
+            return Err(FileError::new(
+                &target,
+                "is not a regular file; give a file name",
+            ));
         }
         let file = (temporary(0o666).tempfile_in(parent_of(&target)?))
             .map_err(|cause| FileError::writing(&target, cause.kind()))?;

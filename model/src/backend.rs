@@ -22,7 +22,11 @@ impl BackendKind {
     pub fn engine(self, config: &Config, weights: Weights) -> Box<dyn Engine> {
         match self {
             Self::Flex => Box::new(Seq2Seq::<Flex>::new(config, weights, &Default::default())),
-            Self::NdArray => Box::new(Seq2Seq::<NdArray>::new(config, weights, &Default::default())),
+            Self::NdArray => Box::new(Seq2Seq::<NdArray>::new(
+                config,
+                weights,
+                &Default::default(),
+            )),
         }
     }
 }

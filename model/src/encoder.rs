@@ -142,8 +142,10 @@ impl<B: Kernels> GlobalAttention<B> {
         let by_head = [heads, width / heads, width];
         let queries = self.q_proj.forward(B::lookup(input.clone(), &rows));
         // [H, G, D] × [H, D, W]: each head of each global token becomes a query as wide as a token.
-        let queries = (queries.reshape([count, heads, width / heads]).swap_dims(0, 1))
-            .matmul(self.k_proj.affine().weight.reshape(by_head));
+        let queries = (queries
+            .reshape([count, heads, width / heads])
+            .swap_dims(0, 1))
+        .matmul(self.k_proj.affine().weight.reshape(by_head));
         let plan = Arc::new(AttentionPlan {
             heads: 1,
             scale: band.scale,

@@ -47,7 +47,12 @@ where
         let mut inputs = Vec::new();
         for (index, layer) in untracked.encoder.layers.iter().enumerate() {
             inputs.push(hidden.clone());
-            hidden = layer.forward(hidden, &sources, &self.config, Site::Encoder(index).of(noise));
+            hidden = layer.forward(
+                hidden,
+                &sources,
+                &self.config,
+                Site::Encoder(index).of(noise),
+            );
         }
 
         let mut total = GradientsAccumulator::new();

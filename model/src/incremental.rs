@@ -70,7 +70,9 @@ impl<B: Kernels> Scorer for Incremental<'_, B> {
         let positions = self.ancestries.iter().map(|rows| rows.len() - 1);
         let mut hidden = network.place_target(network.embed_tokens(&ids), positions, Noise::OFF);
         // Taken out, because a cache is written in place only while nothing else holds it.
-        let states = std::mem::take(&mut self.caches).into_iter().zip(&self.memories);
+        let states = std::mem::take(&mut self.caches)
+            .into_iter()
+            .zip(&self.memories);
         for (layer, (cache, memory)) in network.decoder.layers.iter().zip(states) {
             let new = layer.self_attn.keys_and_values(hidden.clone());
             let cache = KeysAndValues {

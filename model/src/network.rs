@@ -81,10 +81,20 @@ impl<B: Kernels> Seq2Seq<B> {
         self.decode_tokens(target_tokens, encoded, batch, noise)
     }
 
-    fn encode_tokens(&self, tokens: Tensor<B, 2>, sources: &[&Source], noise: Noise) -> Tensor<B, 2> {
+    fn encode_tokens(
+        &self,
+        tokens: Tensor<B, 2>,
+        sources: &[&Source],
+        noise: Noise,
+    ) -> Tensor<B, 2> {
         let mut hidden = self.place_source(tokens, sources, noise);
         for (index, layer) in self.encoder.layers.iter().enumerate() {
-            hidden = layer.forward(hidden, sources, &self.config, Site::Encoder(index).of(noise));
+            hidden = layer.forward(
+                hidden,
+                sources,
+                &self.config,
+                Site::Encoder(index).of(noise),
+            );
         }
         hidden
     }
@@ -154,7 +164,10 @@ impl<B: Kernels> Seq2Seq<B> {
         noise: Noise,
     ) -> Tensor<B, 2> {
         let positions = sources.iter().flat_map(|source| 0..source.ids.len());
-        let entry = (&self.encoder.embed_positions, &self.encoder.layernorm_embedding);
+        let entry = (
+            &self.encoder.embed_positions,
+            &self.encoder.layernorm_embedding,
+        );
         self.place(entry, tokens, positions, Site::SourceEmbedding.of(noise))
     }
 
@@ -164,7 +177,10 @@ impl<B: Kernels> Seq2Seq<B> {
         positions: impl Iterator<Item = usize>,
         noise: Noise,
     ) -> Tensor<B, 2> {
-        let entry = (&self.decoder.embed_positions, &self.decoder.layernorm_embedding);
+        let entry = (
+            &self.decoder.embed_positions,
+            &self.decoder.layernorm_embedding,
+        );
         self.place(entry, tokens, positions, Site::TargetEmbedding.of(noise))
     }
 

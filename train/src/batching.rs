@@ -53,7 +53,9 @@ impl Steps {
             generator.set_stream((index / self.per_epoch()) as u64);
             order.shuffle(&mut generator);
         }
-        let chosen = order[index % self.per_epoch() * self.size..].iter().take(self.size);
+        let chosen = order[index % self.per_epoch() * self.size..]
+            .iter()
+            .take(self.size);
         Step {
             number: index + 1,
             examples: chosen.map(|&it| self.examples[it].clone()).collect(),

@@ -130,9 +130,13 @@ impl TrainConfig {
         let keys = Self::keys();
         if !keys.iter().any(|known| known == key) {
             let likeness = |known: &String| strsim::jaro_winkler(&key.to_lowercase(), known);
-            let nearest = keys.iter().max_by(|a, b| likeness(a).total_cmp(&likeness(b)));
+            let nearest = keys
+                .iter()
+                .max_by(|a, b| likeness(a).total_cmp(&likeness(b)));
             let nearest = nearest.map_or("", String::as_str);
-            return Err(ConfigError(format!("unknown key `{key}`; did you mean `{nearest}`?")));
+            return Err(ConfigError(format!(
+                "unknown key `{key}`; did you mean `{nearest}`?"
+            )));
         }
         let refuse = |reason: &str| ConfigError(format!("`{key}` cannot be {value}: {reason}"));
         let mut table = Table::try_from(&*self).map_err(|cause| refuse(&cause.to_string()))?;
@@ -155,24 +159,63 @@ impl TrainConfig {
 
     /// Keys are set one at a time, so a broken rule is the last key's.
     fn broken_rule(&self) -> Option<&'static str> {
-        let counts = [Some(self.epochs), Some(self.batch_size), Some(self.accumulation), self.max_steps]
-            .into_iter()
-            .chain([self.validate_every, self.max_validation_examples, self.beams]);
+        let counts = [
+            Some(self.epochs),
+            Some(self.batch_size),
+            Some(self.accumulation),
+            self.max_steps,
+        ]
+        .into_iter()
+        .chain([
+            self.validate_every,
+            self.max_validation_examples,
+            self.beams,
+        ]);
         let fractions = [Some(self.adam_beta1), Some(self.adam_beta2), self.dropout];
         let amounts = [self.learning_rate, self.weight_decay, self.max_grad_norm];
         let rules = [
             (!self.model.is_empty(), "a hub name or a folder"),
-            (counts.flatten().all(|it| (1..=1 << 30).contains(&it)), "from 1 to 2^30"),
-            (fractions.iter().flatten().all(|it| (0.0..1.0).contains(it)), "at least 0 and below 1"),
-            (amounts.iter().all(|it| (0.0..f64::INFINITY).contains(it)), "a finite number, 0 or more"),
-            (self.adam_epsilon >= 1e-30 && self.adam_epsilon < 1.0, "from 1e-30 to below 1"),
-            (self.cleaning_quantile > 0.0 && self.cleaning_quantile <= 1.0, "above 0 and at most 1"),
-            (self.attention_window.is_none_or(|it| it > 0 && it % 2 == 0), "even and positive"),
-            (self.max_source_tokens >= 6, "6 or more, since special tokens take 4"),
-            (self.max_target_tokens.is_none_or(|it| it >= 3), "3 or more, since special tokens take 2"),
-            (self.length_penalty.is_none_or(f64::is_finite), "a finite number"),
+            (
+                counts.flatten().all(|it| (1..=1 << 30).contains(&it)),
+                "from 1 to 2^30",
+            ),
+            (
+                fractions.iter().flatten().all(|it| (0.0..1.0).contains(it)),
+                "at least 0 and below 1",
+            ),
+            (
+                amounts.iter().all(|it| (0.0..f64::INFINITY).contains(it)),
+                "a finite number, 0 or more",
+            ),
+            (
+                self.adam_epsilon >= 1e-30 && self.adam_epsilon < 1.0,
+                "from 1e-30 to below 1",
+            ),
+            (
+                self.cleaning_quantile > 0.0 && self.cleaning_quantile <= 1.0,
+                "above 0 and at most 1",
+            ),
+            (
+                self.attention_window.is_none_or(|it| it > 0 && it % 2 == 0),
+                "even and positive",
+            ),
+            (
+                self.max_source_tokens >= 6,
+                "6 or more, since special tokens take 4",
+            ),
+            (
+                self.max_target_tokens.is_none_or(|it| it >= 3),
+                "3 or more, since special tokens take 2",
+            ),
+            (
+                self.length_penalty.is_none_or(f64::is_finite),
+                "a finite number",
+            ),
         ];
-        rules.into_iter().find(|(holds, _)| !holds).map(|(_, rule)| rule)
+        rules
+            .into_iter()
+            .find(|(holds, _)| !holds)
+            .map(|(_, rule)| rule)
     }
 
     pub fn to_toml(&self) -> String {
@@ -197,10 +240,18 @@ mod tests {
     #[test]
     fn a_written_config_reads_back_the_same() {
         let mut config = TrainConfig::parse("learning_rate = 1\ndropout = 0.1").unwrap();
-        for (key, value) in [("model", "2024"), ("max_steps", "7"), ("rules", "thesis"), ("adam_epsilon", "1e-6")] {
+        for (key, value) in [
+            ("model", "2024"),
+            ("max_steps", "7"),
+            ("rules", "thesis"),
+            ("adam_epsilon", "1e-6"),
+        ] {
             config.set(key, value).unwrap();
         }
-        assert_eq!((&*config.model, config.max_steps, config.adam_epsilon), ("2024", Some(7), 1e-6));
+        assert_eq!(
+            (&*config.model, config.max_steps, config.adam_epsilon),
+            ("2024", Some(7), 1e-6)
+        );
         assert_eq!(TrainConfig::parse(&config.to_toml()).unwrap(), config);
     }
 
@@ -208,12 +259,18 @@ mod tests {
     fn a_bad_key_or_value_is_named() {
         for (text, message) in [
             ("lerning_rate = 1", "did you mean `learning_rate`?"),
-            ("batch_size = 0", "`batch_size` cannot be 0: it must be from 1"),
+            (
+                "batch_size = 0",
+                "`batch_size` cannot be 0: it must be from 1",
+            ),
             ("epochs = -1", "`epochs` cannot be -1"),
             ("epochs = 'many'", "`epochs` cannot be \"many\""),
             ("learning_rate = nan", "`learning_rate` cannot be nan"),
             ("dropout = 1.0", "below 1"),
-            ("schedule = 'steep'", "expected one of `linear`, `cosine`, `constant`"),
+            (
+                "schedule = 'steep'",
+                "expected one of `linear`, `cosine`, `constant`",
+            ),
             ("epochs 3", "is not a TOML config"),
         ] {
             let error = TrainConfig::parse(text).unwrap_err().to_string();

@@ -9,9 +9,15 @@ use crate::{Recipe, TrainConfig};
 
 pub enum Corpus {
     /// One model for each of `topics`.
-    Papers { dataset: Dataset, topics: Vec<Topic> },
+    Papers {
+        dataset: Dataset,
+        topics: Vec<Topic>,
+    },
     /// One model.
-    Pairs { train: Vec<Pair>, validation: Vec<Pair> },
+    Pairs {
+        train: Vec<Pair>,
+        validation: Vec<Pair>,
+    },
 }
 
 /// What one model learns from.
@@ -40,7 +46,7 @@ fn of_topic(dataset: &Dataset, topic: Topic, config: &TrainConfig) -> Lessons {
     let sides = |split| -> Vec<_> {
         (dataset.split(split).par_iter())
             .filter_map(|entry| {
-                let sentences = entry.paper.sentences(config.rules).remove(&topic)?;
+                let sentences = entry.paper.sentences(config.rules, topic)?;
                 let bullets = bullets::of_talk(&entry.talk, config.rules).remove(&topic)?;
                 Some((sentences, bullets, &entry.paper.summary))
             })
@@ -50,8 +56,14 @@ fn of_topic(dataset: &Dataset, topic: Topic, config: &TrainConfig) -> Lessons {
     let (mut recipe, mut bullet_threshold) = (Recipe::new(config, Some(topic)), None);
     if config.clean {
         let quantile = config.cleaning_quantile;
-        recipe.symbol_threshold = Some(cleaning::threshold(train.iter().flat_map(|it| &it.0), quantile));
-        bullet_threshold = Some(cleaning::threshold(train.iter().flat_map(|it| &it.1), quantile));
+        recipe.symbol_threshold = Some(cleaning::threshold(
+            train.iter().flat_map(|it| &it.0),
+            quantile,
+        ));
+        bullet_threshold = Some(cleaning::threshold(
+            train.iter().flat_map(|it| &it.1),
+            quantile,
+        ));
     }
     let [train, validation] = [train, validation].map(|sides| {
         let pairs = sides.iter().map(|(sentences, bullets, summary)| Pair {
@@ -81,7 +93,10 @@ pub fn encode_sources(
     limit: usize,
     label: &str,
 ) -> Result<Vec<Source>, TextError> {
-    let texts: Vec<_> = pairs.iter().map(|pair| (&*pair.source, &*pair.context)).collect();
+    let texts: Vec<_> = pairs
+        .iter()
+        .map(|pair| (&*pair.source, &*pair.context))
+        .collect();
     let limit = limit.min(model.config.encoder.positions);
     let ids = encode(&texts, model, limit, (label, "sources"))?;
     Ok(ids.into_iter().map(Source::new).collect())
@@ -98,7 +113,9 @@ pub fn encode_examples(
     let limit = limits.target.min(model.config.decoder.positions);
     let labels = encode(&texts, model, limit, (label, "targets"))?;
     let examples = sources.into_iter().zip(labels);
-    Ok(examples.map(|(source, labels)| Example { source, labels }).collect())
+    Ok(examples
+        .map(|(source, labels)| Example { source, labels })
+        .collect())
 }
 
 fn encode(
@@ -113,7 +130,9 @@ fn encode(
     let cuts = encoded.iter().map(|it| it.cut).filter(|&cut| cut > 0);
     if let Some(most) = cuts.clone().max() {
         let (count, all) = (cuts.count(), texts.len());
-        log::warn!("{label}: {count} of {all} {side} cut to {limit} tokens (truncated by up to {most})");
+        log::warn!(
+            "{label}: {count} of {all} {side} cut to {limit} tokens (truncated by up to {most})"
+        );
     }
     Ok(encoded.into_iter().map(|it| it.ids).collect())
 }

@@ -53,17 +53,27 @@ impl MetricsRendererTraining for Display {
     fn update_valid(&mut self, _: MetricState) {}
 
     fn render_train(&mut self, item: TrainingProgress, _: Vec<ProgressType>) {
-        let (epoch, epochs) = (item.global_progress.items_processed, item.global_progress.items_total);
+        let (epoch, epochs) = (
+            item.global_progress.items_processed,
+            item.global_progress.items_total,
+        );
         self.bar.set_position(item.iteration.unwrap_or(0) as u64);
-        self.bar.set_message(format!("epoch {epoch}/{epochs}, loss {:.3}", self.loss));
+        self.bar
+            .set_message(format!("epoch {epoch}/{epochs}, loss {:.3}", self.loss));
     }
 
     fn render_valid(&mut self, item: TrainingProgress, _: Vec<ProgressType>) {
-        let (done, all) = (item.global_progress.items_processed, item.global_progress.items_total);
+        let (done, all) = (
+            item.global_progress.items_processed,
+            item.global_progress.items_total,
+        );
         self.bar.set_message(format!("validating {done}/{all}"));
     }
 
-    fn on_train_end(&mut self, _: Option<LearnerSummary>) -> Result<(), Box<dyn std::error::Error>> {
+    fn on_train_end(
+        &mut self,
+        _: Option<LearnerSummary>,
+    ) -> Result<(), Box<dyn std::error::Error>> {
         self.manual_close();
         Ok(())
     }

@@ -44,9 +44,13 @@ pub(crate) struct Job {
 }
 
 pub fn train(request: &Request<'_>) -> Result<Vec<Outcome>, TrainError> {
-    let (mut lessons, empty): (Vec<_>, Vec<_>) = (request.corpus.lessons(request.config).into_iter())
-        .partition(|lessons| !lessons.train.is_empty());
-    let empty: Vec<_> = empty.iter().map(|lessons| label(lessons.recipe.topic)).collect();
+    let (mut lessons, empty): (Vec<_>, Vec<_>) =
+        (request.corpus.lessons(request.config).into_iter())
+            .partition(|lessons| !lessons.train.is_empty());
+    let empty: Vec<_> = empty
+        .iter()
+        .map(|lessons| label(lessons.recipe.topic))
+        .collect();
     if lessons.is_empty() {
         return Err(TrainError::NoExamples(empty.join(" or ")));
     }
@@ -67,7 +71,10 @@ pub fn train(request: &Request<'_>) -> Result<Vec<Outcome>, TrainError> {
     let mut outcomes = Vec::new();
     for (job, folder) in jobs {
         let weights = load_weights(folder, request.config)?;
-        let run = Run::create(&Run::folder_of(request.output, job.recipe.topic), &job.config)?;
+        let run = Run::create(
+            &Run::folder_of(request.output, job.recipe.topic),
+            &job.config,
+        )?;
         outcomes.push(learner::fit(job, weights, run, request.backend)?);
     }
     Ok(outcomes)
@@ -77,13 +84,20 @@ fn label(topic: Option<Topic>) -> &'static str {
     topic.map_or("pairs", Topic::name)
 }
 
-fn starting_point<'a>(models: &'a Models, base: &Path, topic: Option<Topic>) -> Result<&'a Path, FileError> {
+fn starting_point<'a>(
+    models: &'a Models,
+    base: &Path,
+    topic: Option<Topic>,
+) -> Result<&'a Path, FileError> {
     match models {
         Models::One(folder) => Ok(folder),
         Models::ByTopic(folders) => {
             let folder = topic.and_then(|topic| folders.get(&topic));
             folder.map(PathBuf::as_path).ok_or_else(|| {
-                let problem = format!("has no model for {}; set `model` to one of its topics' folders", label(topic));
+                let problem = format!(
+                    "has no model for {}; set `model` to one of its topics' folders",
+                    label(topic)
+                );
                 FileError::new(base, problem)
             })
         }
@@ -93,12 +107,17 @@ fn starting_point<'a>(models: &'a Models, base: &Path, topic: Option<Topic>) -> 
 fn load_weights(folder: &Path, config: &TrainConfig) -> Result<Weights, TrainError> {
     let mut checkpoint = Checkpoint::load(folder)?;
     if checkpoint.description.is_bart() {
-        checkpoint = checkpoint.into_led(Conversion::default()).map_err(|it| unconvertible(config, it))?;
+        checkpoint = checkpoint
+            .into_led(Conversion::default())
+            .map_err(|it| unconvertible(config, it))?;
     }
     Ok(checkpoint.weights)
 }
 
-fn unconvertible(config: &TrainConfig, cause: paperdeck_checkpoints::ConversionError) -> TrainError {
+fn unconvertible(
+    config: &TrainConfig,
+    cause: paperdeck_checkpoints::ConversionError,
+) -> TrainError {
     let model = config.model.clone();
     TrainError::Conversion { model, cause }
 }
@@ -113,7 +132,9 @@ impl Job {
         };
         description.generation.decoding = decoding(config, topic, limits, &description)?;
         let label = label(topic);
-        let encode = |pairs, split| encode_examples(pairs, &description, limits, &format!("{label}, {split}"));
+        let encode = |pairs, split| {
+            encode_examples(pairs, &description, limits, &format!("{label}, {split}"))
+        };
         Ok(Self {
             label,
             config: config.clone(),
@@ -129,10 +150,15 @@ impl Job {
 fn describe(folder: &Path, config: &TrainConfig) -> Result<Description, TrainError> {
     let mut description = Description::load(folder)?;
     if description.is_bart() {
-        description = description.into_led(Conversion::default()).map_err(|it| unconvertible(config, it))?;
+        description = description
+            .into_led(Conversion::default())
+            .map_err(|it| unconvertible(config, it))?;
     }
     for key in description.unsupported_dropouts() {
-        log::warn!("{} sets `{key}`, which paperdeck does not apply", config.model);
+        log::warn!(
+            "{} sets `{key}`, which paperdeck does not apply",
+            config.model
+        );
     }
     let network = &mut description.config;
     if let Some(dropout) = config.dropout {
@@ -161,11 +187,17 @@ fn decoding(
         Some(topic) => Decoding::for_topic(topic.summary_tokens().0, longest),
         None => Decoding {
             max_length: Some(longest),
-            min_length: model.generation.decoding.min_length.map(|it| it.min(longest / 2)),
+            min_length: model
+                .generation
+                .decoding
+                .min_length
+                .map(|it| it.min(longest / 2)),
             ..Decoding::default()
         },
     };
     let chosen = asked.or(defaults);
-    model.generation.settings(chosen, "the training config", &model.config)?;
+    model
+        .generation
+        .settings(chosen, "the training config", &model.config)?;
     Ok(chosen.or(model.generation.decoding))
 }

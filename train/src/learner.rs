@@ -10,7 +10,9 @@ use burn::prelude::Backend;
 use burn::tensor::backend::AutodiffBackend;
 use burn::train::logger::InMemoryMetricLogger;
 use burn::train::metric::LossMetric;
-use burn::train::{InferenceStep, Learner, SupervisedTraining, TrainOutput, TrainStep, TrainingStrategy};
+use burn::train::{
+    InferenceStep, Learner, SupervisedTraining, TrainOutput, TrainStep, TrainingStrategy,
+};
 use burn_flex::Flex;
 use paperdeck_model::kernels::{Kernels, Noise};
 use paperdeck_model::{BackendKind, Engine, Scored, Seq2Seq, StepOptions, Weights};
@@ -26,7 +28,12 @@ use crate::{AdamW, AdamWSettings, Outcome, Schedule, TrainError};
 pub trait Trainer: AutodiffBackend<InnerBackend: Kernels> + Kernels {}
 impl<B: AutodiffBackend<InnerBackend: Kernels> + Kernels> Trainer for B {}
 
-pub fn fit(job: Job, weights: Weights, run: Run, backend: BackendKind) -> Result<Outcome, TrainError> {
+pub fn fit(
+    job: Job,
+    weights: Weights,
+    run: Run,
+    backend: BackendKind,
+) -> Result<Outcome, TrainError> {
     // Inside the pool, a kernel's parallel part starts without waking another thread first.
     rayon::scope(|_| match backend {
         BackendKind::Flex => fit_on::<Autodiff<Flex>>(job, weights, run),
@@ -36,7 +43,10 @@ pub fn fit(job: Job, weights: Weights, run: Run, backend: BackendKind) -> Result
 
 fn fit_on<B: Trainer>(mut job: Job, weights: Weights, run: Run) -> Result<Outcome, TrainError> {
     let config = job.config.clone();
-    let (train, validation) = (std::mem::take(&mut job.train), std::mem::take(&mut job.validation));
+    let (train, validation) = (
+        std::mem::take(&mut job.train),
+        std::mem::take(&mut job.validation),
+    );
     let examples = train.len();
     let step_size = config.batch_size.saturating_mul(config.accumulation);
     let steps = Steps::new(train, step_size, config.shuffle.then_some(config.seed));

@@ -35,9 +35,16 @@ pub enum TrainError {
     #[error(transparent)]
     Decoding(#[from] DecodingError),
     #[error("cannot make an LED of {model}: {cause}")]
-    Conversion { model: String, cause: ConversionError },
-    #[error("there is nothing to train on: no training paper has {0} text in both the paper and its talk")]
+    Conversion {
+        model: String,
+        cause: ConversionError,
+    },
+    #[error(
+        "there is nothing to train on: no training paper has {0} text in both the paper and its talk"
+    )]
     NoExamples(String),
-    #[error("the loss or its gradient is not a number at step {step}, so the run stopped; any checkpoint is intact. Lower `learning_rate`, or check the model's weights")]
+    #[error(
+        "the loss or its gradient is not a number at step {step}, so the run stopped; any checkpoint is intact. Lower `learning_rate`, or check the model's weights"
+    )]
     Diverged { step: usize },
 }

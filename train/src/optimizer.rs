@@ -69,7 +69,11 @@ where
             parts: Vec::new(),
         };
         module.visit(&mut squares);
-        let norm: f32 = Tensor::cat(squares.parts, 0).sum().sqrt().into_scalar().elem();
+        let norm: f32 = Tensor::cat(squares.parts, 0)
+            .sum()
+            .sqrt()
+            .into_scalar()
+            .elem();
         self.last_norm.0.store(norm.to_bits(), Ordering::Relaxed);
         if !norm.is_finite() {
             return module;
@@ -108,7 +112,11 @@ where
     fn to_record(&self) -> Self::Record {
         let moments = self.moments.iter().map(|(id, moments)| {
             let Moments { first, second } = moments.clone();
-            (id.val(), Tensor::from_inner(first), Tensor::from_inner(second))
+            (
+                id.val(),
+                Tensor::from_inner(first),
+                Tensor::from_inner(second),
+            )
         });
         (self.steps, moments.collect())
     }
@@ -134,7 +142,8 @@ struct Squares<'a, B: AutodiffBackend> {
 impl<B: AutodiffBackend<InnerBackend: Kernels>> ModuleVisitor<B> for Squares<'_, B> {
     fn visit_float<const D: usize>(&mut self, param: &Param<Tensor<B, D>>) {
         if let Some(gradient) = self.gradients.get::<B::InnerBackend, D>(param.id) {
-            self.parts.push(Kernels::squared_norm(gradient.reshape([-1])));
+            self.parts
+                .push(Kernels::squared_norm(gradient.reshape([-1])));
         }
     }
 }
@@ -163,6 +172,9 @@ impl<B: AutodiffBackend<InnerBackend: Kernels>> ModuleMapper<B> for Update<'_, B
         let values = param.into_value().inner().reshape([-1]);
         let (updated, moments) = Kernels::adamw(values, gradient, moments, step);
         self.moments.insert(id, moments);
-        Param::initialized(id, Tensor::from_inner(updated.reshape(shape)).require_grad())
+        Param::initialized(
+            id,
+            Tensor::from_inner(updated.reshape(shape)).require_grad(),
+        )
     }
 }

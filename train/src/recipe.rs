@@ -14,7 +14,7 @@ const FILE: &str = "paperdeck.json";
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Recipe {
-    format_version: u32,
+    pub format_version: u32,
     /// None for a model that was trained on pairs.
     pub topic: Option<Topic>,
     pub rules: Rules,
@@ -51,8 +51,16 @@ impl Recipe {
     pub fn pair(&self, sentences: &[String], summary: &str) -> Pair {
         let kept: Vec<_> = cleaning::keep(sentences, self.symbol_threshold).collect();
         Pair {
-            source: if kept.is_empty() { sentences.join(" ") } else { kept.join(" ") },
-            context: if self.use_abstract { summary.trim().to_owned() } else { String::new() },
+            source: if kept.is_empty() {
+                sentences.join(" ")
+            } else {
+                kept.join(" ")
+            },
+            context: if self.use_abstract {
+                summary.trim().to_owned()
+            } else {
+                String::new()
+            },
             target: String::new(),
         }
     }

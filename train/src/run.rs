@@ -5,7 +5,9 @@ use std::path::{Path, PathBuf};
 
 use paperdeck_checkpoints::{Description, is_model_folder};
 use paperdeck_data::{PerTopic, Topic};
-use paperdeck_files::{FileError, LineLog, StagedFolder, read_versioned, write_atomically, write_json};
+use paperdeck_files::{
+    FileError, LineLog, StagedFolder, read_versioned, write_atomically, write_json,
+};
 use paperdeck_model::Weights;
 use serde::{Deserialize, Serialize};
 
@@ -38,7 +40,9 @@ impl Run {
 
     /// Topics may join a folder that holds other topics' runs, but nothing else.
     pub fn check_room(output: &Path, topic: Option<Topic>) -> Result<(), FileError> {
-        let holds_topics = Topic::ALL.iter().any(|it| output.join(it.name()).join(MANIFEST).exists());
+        let holds_topics = Topic::ALL
+            .iter()
+            .any(|it| output.join(it.name()).join(MANIFEST).exists());
         if topic.is_some() && !holds_topics {
             paperdeck_files::ensure_vacant(output)?;
         }
@@ -72,9 +76,11 @@ impl Run {
         description.save(weights, staged.path())?;
         recipe.save(staged.path())?;
         staged.commit()?;
-        previous.map(|step| self.checkpoint(step)).map_or(Ok(()), |old| {
-            fs::remove_dir_all(&old).map_err(|cause| FileError::writing(&old, cause))
-        })
+        previous
+            .map(|step| self.checkpoint(step))
+            .map_or(Ok(()), |old| {
+                fs::remove_dir_all(&old).map_err(|cause| FileError::writing(&old, cause))
+            })
     }
 
     /// Makes the checkpoint of `step` the run's result.
@@ -112,7 +118,9 @@ pub fn find_models(folder: &Path) -> Result<Models, FileError> {
     }
     if models.is_empty() {
         let problem = "is not a model folder (with a config.json) or a run folder";
-        return Err(unfinished.pop().unwrap_or_else(|| FileError::new(folder, problem)));
+        return Err(unfinished
+            .pop()
+            .unwrap_or_else(|| FileError::new(folder, problem)));
     }
     unfinished.iter().for_each(|error| log::warn!("{error}"));
     Ok(Models::ByTopic(models))
@@ -125,7 +133,9 @@ fn model_in(folder: &Path) -> Result<Option<PathBuf>, FileError> {
     }
     read_versioned::<Manifest>(&manifest, FORMAT_VERSION, "a run's manifest")?;
     if !folder.join(MODEL).exists() {
-        let problem = format!("this run has not finished; its best model so far, if any, is in {CHECKPOINTS}/");
+        let problem = format!(
+            "this run has not finished; its best model so far, if any, is in {CHECKPOINTS}/"
+        );
         return Err(FileError::new(folder, problem));
     }
     Ok(Some(folder.join(MODEL)))

@@ -71,7 +71,12 @@ mod tests {
                 total_steps: 5,
                 steps_taken: 0,
             };
-            assert!(expected.iter().all(|rate| (schedule.step() - rate).abs() < 1e-12), "{shape:?}");
+            assert!(
+                expected
+                    .iter()
+                    .all(|rate| (schedule.step() - rate).abs() < 1e-12),
+                "{shape:?}"
+            );
         }
     }
 }

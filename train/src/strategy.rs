@@ -98,14 +98,24 @@ impl Strategy {
                 "target_tokens": loss.tokens,
             }))?;
             let epochs = Progress::new(epoch, total.div_ceil(self.steps_per_epoch));
-            let item = TrainingItem::new(output.item, Progress::new(number, total), epochs, Some(number), Some(rate));
+            let item = TrainingItem::new(
+                output.item,
+                Progress::new(number, total),
+                epochs,
+                Some(number),
+                Some(rate),
+            );
             events.process_train(LearnerEvent::ProcessedItem(item));
 
             if number == total || (before.is_some() && number % interval == 0) {
                 let loss = self.validate(learner, validation, events, number)?;
                 if best.is_none_or(|(_, lowest)| loss < lowest) {
-                    let (model, weights) = ((&job.description, &job.recipe), learner.model().network.weights());
-                    self.run.save_best(model, &weights, number, best.map(|(step, _)| step))?;
+                    let (model, weights) = (
+                        (&job.description, &job.recipe),
+                        learner.model().network.weights(),
+                    );
+                    self.run
+                        .save_best(model, &weights, number, best.map(|(step, _)| step))?;
                     best = Some((number, loss));
                 }
             }
@@ -145,8 +155,12 @@ impl Strategy {
         if !loss.is_finite() {
             return Err(TrainError::Diverged { step });
         }
-        log::info!("{}: validation loss {loss:.4} at step {step}", self.job.label);
-        (self.run.validations).push(&json!({"step": step, "loss": loss, "tokens": scored.tokens}))?;
+        log::info!(
+            "{}: validation loss {loss:.4} at step {step}",
+            self.job.label
+        );
+        (self.run.validations)
+            .push(&json!({"step": step, "loss": loss, "tokens": scored.tokens}))?;
         Ok(Some(loss))
     }
 }

@@ -42,7 +42,10 @@ pub fn shards(folder: &Path, entry: &str) -> Result<BTreeSet<String>, FileError>
     let index: Index = read_json(&path, "an index of shards")?;
     let names: BTreeSet<_> = index.weight_map.into_values().collect();
     match (names.iter()).find(|&name| Path::new(name).file_name() != Some(name.as_ref())) {
-        Some(name) => Err(FileError::new(&path, format!("names {name}, outside its folder"))),
+        Some(name) => Err(FileError::new(
+            &path,
+            format!("names {name}, outside its folder"),
+        )),
         None => Ok(names),
     }
 }
@@ -50,7 +53,10 @@ pub fn shards(folder: &Path, entry: &str) -> Result<BTreeSet<String>, FileError>
 pub fn load(folder: &Path, config: &Config) -> Result<Weights, FileError> {
     let entry = WEIGHT_FILES.iter().find(|name| folder.join(name).exists());
     let entry = entry.ok_or_else(|| {
-        FileError::new(folder, "has no weights: add model.safetensors or pytorch_model.bin")
+        FileError::new(
+            folder,
+            "has no weights: add model.safetensors or pytorch_model.bin",
+        )
     })?;
     let files = (shards(folder, entry)?.iter())
         .map(|name| map(folder.join(name)))
@@ -62,7 +68,10 @@ pub fn load(folder: &Path, config: &Config) -> Result<Weights, FileError> {
             false => pytorch::read(bytes),
         };
         stored.extend(tensors.map_err(|cause| {
-            FileError::new(path, format!("is damaged or cut off ({cause}); fetch it again"))
+            FileError::new(
+                path,
+                format!("is damaged or cut off ({cause}); fetch it again"),
+            )
         })?);
     }
     assemble(&stored, config).map_err(|problem| FileError::new(&folder.join(entry), problem))
@@ -102,7 +111,10 @@ fn assemble(stored: &BTreeMap<String, Stored<'_>>, config: &Config) -> Result<We
         }
     }
     unused.retain(|key, _| !IGNORED.contains(key));
-    let mut copies: Vec<_> = TIED_COPIES.iter().filter_map(|key| unused.remove(key)).collect();
+    let mut copies: Vec<_> = TIED_COPIES
+        .iter()
+        .filter_map(|key| unused.remove(key))
+        .collect();
     let (mut found, mut missing, mut weights) = (Vec::new(), Vec::new(), Weights::new());
     for (path, shape) in config.shapes() {
         let key = key_of(&path, config);
@@ -110,7 +122,9 @@ fn assemble(stored: &BTreeMap<String, Stored<'_>>, config: &Config) -> Result<We
         match tensor.or_else(|| copies.pop_if(|_| path == EMBEDDING)) {
             Some((key, tensor)) if tensor.shape != shape => {
                 let actual = &tensor.shape;
-                return Err(format!("{key} has shape {actual:?}, but config.json needs {shape:?}"));
+                return Err(format!(
+                    "{key} has shape {actual:?}, but config.json needs {shape:?}"
+                ));
             }
             Some((key, tensor)) => found.push((path, key, tensor)),
             None if path == LOGITS_BIAS => {
@@ -121,20 +135,29 @@ fn assemble(stored: &BTreeMap<String, Stored<'_>>, config: &Config) -> Result<We
         }
     }
     if !missing.is_empty() {
-        return Err(format!("lacks {}, which config.json needs", listed(&missing)));
+        return Err(format!(
+            "lacks {}, which config.json needs",
+            listed(&missing)
+        ));
     }
     let surplus: Vec<_> = unused.into_values().map(|(key, _)| key.clone()).collect();
     if !surplus.is_empty() {
-        return Err(format!("holds {}, for which config.json has no place", listed(&surplus)));
+        return Err(format!(
+            "holds {}, for which config.json has no place",
+            listed(&surplus)
+        ));
     }
-    let read = |key: &str, tensor: &Stored<'_>| tensor.read().map_err(|cause| format!("{key} {cause}"));
+    let read =
+        |key: &str, tensor: &Stored<'_>| tensor.read().map_err(|cause| format!("{key} {cause}"));
     let loaded: Result<Vec<_>, String> = (found.into_par_iter())
         .map(|(path, key, tensor)| Ok((path, read(key, tensor)?)))
         .collect();
     weights.extend(loaded?);
     for (key, copy) in copies {
         if copy.shape != weights[EMBEDDING].shape || read(key, copy)? != weights[EMBEDDING] {
-            return Err(format!("{key} differs from the embedding, to which it must be tied"));
+            return Err(format!(
+                "{key} differs from the embedding, to which it must be tied"
+            ));
         }
     }
     Ok(weights)
@@ -153,7 +176,10 @@ pub fn save(folder: &Path, config: &Config, weights: &Weights) -> Result<(), Fil
     let write = || {
         let views = weights.iter().map(|(path, tensor)| {
             let bytes = bytemuck::cast_slice(&tensor.values);
-            Ok((key_of(path, config), TensorView::new(Dtype::F32, tensor.shape.clone(), bytes)?))
+            Ok((
+                key_of(path, config),
+                TensorView::new(Dtype::F32, tensor.shape.clone(), bytes)?,
+            ))
         });
         let views: Result<Vec<_>, safetensors::SafeTensorError> = views.collect();
         // `transformers` refuses a file that does not name its framework.

@@ -16,7 +16,10 @@ pub enum Object {
     /// A tuple or a list.
     Sequence(Vec<Id>),
     Dictionary(Vec<(Id, Id)>),
-    Call { function: Id, arguments: Id },
+    Call {
+        function: Id,
+        arguments: Id,
+    },
     /// A reference to data outside the pickle.
     Persistent(Id),
     Other,

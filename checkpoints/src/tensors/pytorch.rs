@@ -12,7 +12,11 @@ use super::stored::{Element, Stored};
 type Storages<'a> = HashMap<String, &'a [u8]>;
 
 pub fn read(bytes: &[u8]) -> Result<Vec<(String, Stored<'_>)>, String> {
-    let parts = if bytes.starts_with(b"PK") { zipped(bytes) } else { legacy(bytes) };
+    let parts = if bytes.starts_with(b"PK") {
+        zipped(bytes)
+    } else {
+        legacy(bytes)
+    };
     let (views, storages) = parts.ok_or("it is not a state dictionary saved by PyTorch")?;
     (views.into_iter())
         .map(|(key, view)| {
@@ -38,7 +42,9 @@ fn zipped(bytes: &[u8]) -> Option<(Vec<(String, View)>, Storages<'_>)> {
             return None;
         }
         let start = usize::try_from(entry.data_start()?).ok()?;
-        let mut content = bytes.get(start..)?.get(..usize::try_from(entry.size()).ok()?)?;
+        let mut content = bytes
+            .get(start..)?
+            .get(..usize::try_from(entry.size()).ok()?)?;
         if entry.name().ends_with("/data.pkl") {
             views = state_dictionary(&Pickle::read(&mut content)?);
         } else if let Some((_, key)) = entry.name().rsplit_once("/data/") {
@@ -107,7 +113,13 @@ fn view(pickle: &Pickle, tensor: Id) -> Option<View> {
         "IntStorage" => (Element::Other, 4),
         _ => return None,
     };
-    let sizes = |id| -> Option<Vec<_>> { pickle.sequence(id)?.iter().map(|&it| pickle.size(it)).collect() };
+    let sizes = |id| -> Option<Vec<_>> {
+        pickle
+            .sequence(id)?
+            .iter()
+            .map(|&it| pickle.size(it))
+            .collect()
+    };
     let (shape, strides) = (sizes(shape)?, sizes(strides)?);
     (shape.len() == strides.len()).then_some(View {
         storage: pickle.text(key)?.to_owned(),

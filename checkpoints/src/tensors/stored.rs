@@ -49,15 +49,23 @@ impl<'a> Stored<'a> {
         let elements = self.bytes.as_chunks::<SIZE>().0;
         let (count, dense) = (self.shape.iter().product(), row_major(&self.shape));
         if self.strides == dense {
-            return Some(elements.get(..count)?.iter().map(|&it| decode(it)).collect());
+            return Some(
+                elements
+                    .get(..count)?
+                    .iter()
+                    .map(|&it| decode(it))
+                    .collect(),
+            );
         }
         // PyTorch saves a transposed view as it is, with its strides.
         let axes = self.shape.iter().zip(&dense).zip(&self.strides);
         (0..count)
             .map(|index| {
-                let offset = axes.clone().try_fold(0usize, |offset, ((size, dense), stride)| {
-                    offset.checked_add((index / dense % size).checked_mul(*stride)?)
-                });
+                let offset = axes
+                    .clone()
+                    .try_fold(0usize, |offset, ((size, dense), stride)| {
+                        offset.checked_add((index / dense % size).checked_mul(*stride)?)
+                    });
                 elements.get(offset?).map(|&it| decode(it))
             })
             .collect()

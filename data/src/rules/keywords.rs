@@ -21,21 +21,36 @@ use Topic::{Conclusion, Introduction, Method, Result};
 
 /// Cues that must be the whole heading. Words are singular here and below.
 const WHOLE: [(Cue, &str); 5] = [
-    (Aside, "abstract, title, keyword, index term, outline, content, agenda, literature, author summary"),
-    (BackMatter, "reference, bibliography, funding, declaration, abbreviation, note, question, backup"),
-    (Clear(Introduction), "contribution, our contribution, problem, the problem, goal, aim, objective"),
+    (
+        Aside,
+        "abstract, title, keyword, index term, outline, content, agenda, literature, author summary",
+    ),
+    (
+        BackMatter,
+        "reference, bibliography, funding, declaration, abbreviation, note, question, backup",
+    ),
+    (
+        Clear(Introduction),
+        "contribution, our contribution, problem, the problem, goal, aim, objective",
+    ),
     (
         Clear(Method),
         "method, methodology, material and method, method and material, patient and method, \
          subject and method, online method, experimental section, experimental procedure, \
          our approach, our model, our method, proposed method, proposed model, proposed approach",
     ),
-    (Clear(Conclusion), "summary, limitation, outlook, future, final remark, closing remark"),
+    (
+        Clear(Conclusion),
+        "summary, limitation, outlook, future, final remark, closing remark",
+    ),
 ];
 
 /// Cues that may stand anywhere in a heading. The first that matches wins.
 const PHRASES: [(Cue, &str); 9] = [
-    (Clear(Introduction), "introduction, intro, motivation, motivating example"),
+    (
+        Clear(Introduction),
+        "introduction, intro, motivation, motivating example",
+    ),
     (
         Clear(Conclusion),
         "conclusion, concluding, future work, future direction, future research, further work, \
@@ -53,10 +68,19 @@ const PHRASES: [(Cue, &str); 9] = [
          data availability, ethic statement, ethical consideration, thank",
     ),
     (Background, "background"),
-    (Clear(Result), "result, experiment, experimental, evaluation, finding, ablation"),
+    (
+        Clear(Result),
+        "result, experiment, experimental, evaluation, finding, ablation",
+    ),
     (Clear(Conclusion), "discussion"),
-    (Faint(Result), "error analysi, qualitative, quantitative, case study, baseline, setup, metric, evaluating"),
-    (Faint(Method), "method, methodology, model, approach, architecture, algorithm, framework"),
+    (
+        Faint(Result),
+        "error analysi, qualitative, quantitative, case study, baseline, setup, metric, evaluating",
+    ),
+    (
+        Faint(Method),
+        "method, methodology, model, approach, architecture, algorithm, framework",
+    ),
 ];
 
 pub fn cue(heading: &str) -> Option<Cue> {

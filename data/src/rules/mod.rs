@@ -41,7 +41,9 @@ mod tests {
             })
             .collect();
         let topics = rules.apply(&sections, kind).into_iter();
-        topics.map(|topic| topic.map_or("-", |it| &it.name()[..1])).collect()
+        topics
+            .map(|topic| topic.map_or("-", |it| &it.name()[..1]))
+            .collect()
     }
 
     const CONFERENCE: &str = "1 Introduction|2 Related Work|2.1 Parsers|3 Regular Expressions|\
@@ -50,7 +52,10 @@ mod tests {
 
     #[test]
     fn the_thesis_matches_substrings_in_its_own_order() {
-        assert_eq!(initials(Rules::Thesis, Kind::Paper, CONFERENCE), "i-mrirmcmcmm");
+        assert_eq!(
+            initials(Rules::Thesis, Kind::Paper, CONFERENCE),
+            "i-mrirmcmcmm"
+        );
         let mixed = "Motivation and Background|Results and Discussion|Reviews|Subtitles";
         assert_eq!(initials(Rules::Thesis, Kind::Paper, mixed), "ir--");
     }
@@ -71,17 +76,30 @@ mod tests {
                  Discussion|Gait|Conclusions|Competing interests|Additional files",
                 "immmrrccc--",
             ),
-            ("Introduction|Results|Discussion|Materials and Methods|Cell culture", "ircmm"),
+            (
+                "Introduction|Results|Discussion|Materials and Methods|Cell culture",
+                "ircmm",
+            ),
             (
                 "I. INTRODUCTION|II. BACKGROUND|III. DESIGN|A. Cost Evaluation|IV. EVALUATION|\
                  A. Methodology|V. SUMMARY",
                 "i-mmrrc",
             ),
-            ("|2 Model|4.1 Datasets|4.2 Baselines|4.3 Main Results|5 Conclusions", "imrrrc"),
-            ("1 Introduction|2 A Model of Product Reviews|3 Future Tense Tagging", "imm"),
+            (
+                "|2 Model|4.1 Datasets|4.2 Baselines|4.3 Main Results|5 Conclusions",
+                "imrrrc",
+            ),
+            (
+                "1 Introduction|2 A Model of Product Reviews|3 Future Tense Tagging",
+                "imm",
+            ),
             ("", "m"),
         ] {
-            assert_eq!(initials(Rules::Default, Kind::Paper, headings), expected, "{headings}");
+            assert_eq!(
+                initials(Rules::Default, Kind::Paper, headings),
+                expected,
+                "{headings}"
+            );
         }
     }
 

@@ -22,7 +22,8 @@ struct Heading<'a> {
 
 pub fn classify(sections: &[Section], kind: Kind) -> Vec<Option<Topic>> {
     let headings: Vec<_> = sections.iter().map(read).collect();
-    let has_introduction = (headings.iter()).any(|it| it.cue == Some(Cue::Clear(Topic::Introduction)));
+    let has_introduction =
+        (headings.iter()).any(|it| it.cue == Some(Cue::Clear(Topic::Introduction)));
     let mut walk = Walk {
         background_introduces: kind == Kind::Talk || !has_introduction,
         last: None,
@@ -40,7 +41,9 @@ pub fn classify(sections: &[Section], kind: Kind) -> Vec<Option<Topic>> {
             (Place::Top(number), _) => parent.insert((number, walk.next(heading.cue, true))).1,
             (Place::Under(number), _) => {
                 // The section has no text of its own and was not listed: its subsections decide.
-                let siblings = headings[index..].iter().take_while(|it| it.place == heading.place);
+                let siblings = headings[index..]
+                    .iter()
+                    .take_while(|it| it.place == heading.place);
                 parent.insert((number, walk.next(vote(siblings), true))).1
             }
             _ if index == 0 && heading.is_blank && headings.len() > 1 => Some(Topic::Introduction),
@@ -84,17 +87,22 @@ impl Walk {
 /// Subsections count as results when at least half of those with a cue say so.
 fn vote<'a>(siblings: impl Iterator<Item = &'a Heading<'a>>) -> Option<Cue> {
     let cues: Vec<_> = siblings.filter_map(|it| it.cue).collect();
-    let is_result = |cue: &&Cue| matches!(cue, Cue::Clear(Topic::Result) | Cue::Faint(Topic::Result));
+    let is_result =
+        |cue: &&Cue| matches!(cue, Cue::Clear(Topic::Result) | Cue::Faint(Topic::Result));
     let results = cues.iter().filter(is_result).count();
     if results > 0 && 2 * results >= cues.len() {
         return Some(Cue::Clear(Topic::Result));
     }
-    cues.into_iter().find(|cue| matches!(cue, Cue::Faint(Topic::Method) | Cue::Clear(Topic::Method)))
+    cues.into_iter()
+        .find(|cue| matches!(cue, Cue::Faint(Topic::Method) | Cue::Clear(Topic::Method)))
 }
 
 fn read(section: &Section) -> Heading<'_> {
     let heading = section.heading.trim();
-    let (place, words) = match (section.number.trim(), heading.split_once(char::is_whitespace)) {
+    let (place, words) = match (
+        section.number.trim(),
+        heading.split_once(char::is_whitespace),
+    ) {
         ("", Some((first, rest))) => match place(first) {
             Place::Unnumbered => (Place::Unnumbered, heading),
             place => (place, rest),
@@ -115,7 +123,11 @@ fn place(number: &str) -> Place<'_> {
     if !rest.bytes().all(|it| it.is_ascii_digit() || it == b'.') {
         Place::Unnumbered
     } else if is_arabic || is_roman(first) {
-        if rest.is_empty() { Place::Top(first) } else { Place::Under(first) }
+        if rest.is_empty() {
+            Place::Top(first)
+        } else {
+            Place::Under(first)
+        }
     } else if matches!(first.as_bytes(), [b'A'..=b'Z']) {
         Place::Lettered
     } else {

@@ -33,7 +33,9 @@ impl<'a> Matcher<'a> {
 
     pub fn length(&self, reference: &[Word]) -> usize {
         let mut row = self.first_row();
-        reference.iter().for_each(|&word| self.advance(&mut row, word));
+        reference
+            .iter()
+            .for_each(|&word| self.advance(&mut row, word));
         cell(&row, self.words.len())
     }
 
@@ -44,7 +46,9 @@ impl<'a> Matcher<'a> {
         let mut starts = vec![self.first_row()];
         for stretch in reference[..reference.len().saturating_sub(1)].chunks_exact(stride) {
             let mut row = starts[starts.len() - 1].clone();
-            stretch.iter().for_each(|&word| self.advance(&mut row, word));
+            stretch
+                .iter()
+                .for_each(|&word| self.advance(&mut row, word));
             starts.push(row);
         }
         let mut column = self.words.len();
@@ -113,7 +117,9 @@ mod tests {
         for (row, a) in reference.iter().enumerate() {
             for (column, b) in words.iter().enumerate() {
                 let diagonal = table[row][column] + usize::from(a == b);
-                table[row + 1][column + 1] = diagonal.max(table[row][column + 1]).max(table[row + 1][column]);
+                table[row + 1][column + 1] = diagonal
+                    .max(table[row][column + 1])
+                    .max(table[row + 1][column]);
             }
         }
         let (mut row, mut column, mut matched) = (reference.len(), words.len(), Vec::new());

@@ -81,7 +81,10 @@ impl Rouge {
 
     pub fn blind_spot(self, text: &str) -> Option<Blind> {
         let letters = text.chars().filter(|it| it.is_alphanumeric());
-        let (all, kept) = (letters.clone().count(), letters.filter(char::is_ascii).count());
+        let (all, kept) = (
+            letters.clone().count(),
+            letters.filter(char::is_ascii).count(),
+        );
         match self.variant {
             _ if all == 0 => Some(Blind::Empty),
             Variant::Standard if 2 * kept < all => Some(Blind::ForeignScript),

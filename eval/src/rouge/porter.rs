@@ -49,7 +49,9 @@ pub fn stem(word: &str) -> String {
     replace(stem, &[("ies", "ie")], |rest, _| rest.len() == 1);
     replace(stem, &PLURALS, |_, _| true);
     strip_verb_ending(stem);
-    replace(stem, &[("y", "i")], |rest, _| rest.len() > 1 && pattern(rest).ends_with('c'));
+    replace(stem, &[("y", "i")], |rest, _| {
+        rest.len() > 1 && pattern(rest).ends_with('c')
+    });
     replace(stem, &[("alli", "al")], |rest, _| measure(rest) > 0);
     replace(stem, &DOUBLE_SUFFIXES, |rest, suffix| {
         measure(rest) > 0 && (suffix != "ogi" || rest.ends_with('l'))
@@ -58,8 +60,12 @@ pub fn stem(word: &str) -> String {
     replace(stem, &ENDINGS.map(|it| (it, "")), |rest, suffix| {
         measure(rest) > 1 && (suffix != "ion" || rest.ends_with(['s', 't']))
     });
-    replace(stem, &[("e", "")], |rest, _| measure(rest) > 0 && !is_short(rest));
-    replace(stem, &[("l", "")], |rest, _| rest.ends_with('l') && measure(rest) > 1);
+    replace(stem, &[("e", "")], |rest, _| {
+        measure(rest) > 0 && !is_short(rest)
+    });
+    replace(stem, &[("l", "")], |rest, _| {
+        rest.ends_with('l') && measure(rest) > 1
+    });
     word
 }
 
@@ -68,11 +74,16 @@ fn strip_verb_ending(word: &mut String) {
         word.truncate(if word.len() == 4 { 3 } else { word.len() - 2 });
     } else if word.ends_with("eed") {
         replace(word, &[("eed", "ee")], |rest, _| measure(rest) > 0);
-    } else if replace(word, &[("ed", ""), ("ing", "")], |rest, _| pattern(rest).contains('v')) {
-        let is_doubled = matches!(word.as_bytes(), [.., a, b] if a == b) && pattern(word).ends_with('c');
+    } else if replace(word, &[("ed", ""), ("ing", "")], |rest, _| {
+        pattern(rest).contains('v')
+    }) {
+        let is_doubled =
+            matches!(word.as_bytes(), [.., a, b] if a == b) && pattern(word).ends_with('c');
         if is_doubled && !word.ends_with(['l', 's', 'z']) {
             word.pop();
-        } else if ["at", "bl", "iz"].iter().any(|it| word.ends_with(it)) || !is_doubled && is_short(word) {
+        } else if ["at", "bl", "iz"].iter().any(|it| word.ends_with(it))
+            || !is_doubled && is_short(word)
+        {
             word.push('e');
         }
     }

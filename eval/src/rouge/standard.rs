@@ -53,7 +53,10 @@ fn ngrams(predicted: &[Word], expected: &[Word], size: usize) -> Score {
 fn line_matches(predicted: &[Vec<Word>], expected: &[Vec<Word>], words: usize) -> usize {
     let matchers: Vec<_> = predicted.iter().map(|line| Matcher::new(line)).collect();
     let (mut supply, mut demand) = (vec![0; words], vec![0; words]);
-    predicted.iter().flatten().for_each(|&word| supply[word as usize] += 1);
+    predicted
+        .iter()
+        .flatten()
+        .for_each(|&word| supply[word as usize] += 1);
     for line in expected {
         let mut is_matched = vec![false; line.len()];
         for matcher in &matchers {

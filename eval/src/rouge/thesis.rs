@@ -49,7 +49,11 @@ fn sentences(text: &str, lexicon: &mut Lexicon) -> Vec<Vec<Word>> {
             let words = sentence.split(is_space).filter(|word| !word.is_empty());
             let words: Vec<_> = words.map(|word| lexicon.word(word)).collect();
             // The package counts a sentence of nothing but space as one empty word.
-            if words.is_empty() { vec![lexicon.word("")] } else { words }
+            if words.is_empty() {
+                vec![lexicon.word("")]
+            } else {
+                words
+            }
         })
         .collect()
 }

@@ -119,7 +119,9 @@ fn banded<B: Backend>(
         )
     });
     let output = Tensor::cat(chunks.collect(), 1);
-    let global_rows = mask::<B>([1, span.queries, 1], &device, |_, row, _| span.is_global(row));
+    let global_rows = mask::<B>([1, span.queries, 1], &device, |_, row, _| {
+        span.is_global(row)
+    });
     let global_rows = global_rows.expand(output.dims());
     output.mask_fill(global_rows, 0.0)
 }
@@ -145,7 +147,13 @@ fn mask<B: Backend>(
 ) -> Tensor<B, 3, Bool> {
     let [_, rows, columns] = shape;
     let cells: Vec<bool> = (0..shape.iter().product())
-        .map(|cell: usize| is_set(cell / (rows * columns), cell / columns % rows, cell % columns))
+        .map(|cell: usize| {
+            is_set(
+                cell / (rows * columns),
+                cell / columns % rows,
+                cell % columns,
+            )
+        })
         .collect();
     Tensor::from_bool(TensorData::new(cells, shape), device)
 }

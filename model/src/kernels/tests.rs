@@ -79,7 +79,12 @@ fn attention_shapes(plan: &AttentionPlan, head_width: usize) -> [[usize; 2]; 3] 
 }
 
 fn assert_attention_twins(pattern: Pattern, spans: Vec<Span>, heads: usize, head_width: usize) {
-    let plan = Arc::new(AttentionPlan::new(heads, heads * head_width, pattern, spans));
+    let plan = Arc::new(AttentionPlan::new(
+        heads,
+        heads * head_width,
+        pattern,
+        spans,
+    ));
     let shapes = attention_shapes(&plan, head_width);
     assert_twins(
         shapes,
@@ -88,21 +93,33 @@ fn assert_attention_twins(pattern: Pattern, spans: Vec<Span>, heads: usize, head
     );
     // Without autodiff, a few queries take the decoding kernel.
     let inputs = || qkv([0, 1, 2].map(|index| random(shapes[index], index as u64)));
-    assert_close(Flex::attend(inputs(), &plan), plain::attend(inputs(), &plan));
+    assert_close(
+        Flex::attend(inputs(), &plan),
+        plain::attend(inputs(), &plan),
+    );
 }
 
 /// The band's definition, with a whole `n × n` mask for each head.
 fn dense_band(inputs: [Matrix; 3], span: &Span, reach: usize, dilations: &[usize]) -> Matrix {
     let (length, width) = (span.keys, inputs[0].dims()[1] / dilations.len());
     let constant = |cell: &dyn Fn(usize, usize) -> f32, columns: usize| {
-        let cells: Vec<f32> = (0..length * columns).map(|at| cell(at / columns, at % columns)).collect();
-        Matrix::from_data(TensorData::new(cells, [length, columns]), &Default::default())
+        let cells: Vec<f32> = (0..length * columns)
+            .map(|at| cell(at / columns, at % columns))
+            .collect();
+        Matrix::from_data(
+            TensorData::new(cells, [length, columns]),
+            &Default::default(),
+        )
     };
     let heads = dilations.iter().enumerate().map(|(head, &step)| {
         let [queries, keys, values] = inputs.clone().map(|it| it.narrow(1, head * width, width));
         let penalty = |query: usize, key: usize| {
             let in_band = (0..=reach).any(|hops| query.abs_diff(key) == hops * step);
-            if in_band || span.globals.contains(&key) { 0.0 } else { -1e9 }
+            if in_band || span.globals.contains(&key) {
+                0.0
+            } else {
+                -1e9
+            }
         };
         let scores = queries.matmul(keys.transpose()) / (width as f32).sqrt();
         softmax(scores + constant(&penalty, length), 1).matmul(values)

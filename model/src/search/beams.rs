@@ -83,7 +83,8 @@ impl<'a> Beams<'a> {
 
     fn is_settled(&self) -> bool {
         let settings = self.settings;
-        let (Some(worst), Some(best)) = (self.finished.get(settings.beams - 1), self.running.first())
+        let (Some(worst), Some(best)) =
+            (self.finished.get(settings.beams - 1), self.running.first())
         else {
             return false;
         };

@@ -43,7 +43,11 @@ pub fn attend_spans([queries, keys, values]: [Buffer; 3], plan: &AttentionPlan) 
 }
 
 /// Self-attention: each beam reads the rows that its ancestors wrote.
-pub fn attend_rows([queries, keys, values]: [Buffer; 3], heads: usize, rows: &[Vec<u32>]) -> Buffer {
+pub fn attend_rows(
+    [queries, keys, values]: [Buffer; 3],
+    heads: usize,
+    rows: &[Vec<u32>],
+) -> Buffer {
     let mut output = queries.zeros_like();
     let width = queries.width();
     let scale = score_scale(width / heads);
@@ -186,16 +190,19 @@ impl Part {
 fn merge(output: &mut [f32], parts: &[Part]) {
     let (heads, softmaxes) = (parts[0].heads, parts[0].softmaxes.len());
     let (count, head_width) = (softmaxes / heads, output.len() / softmaxes);
-    vectorised!(for (cell, output) in output.chunks_mut(head_width).enumerate() {
-        let softmax = cell % heads * count + cell / heads;
-        let most = (parts.iter()).fold(f32::MIN, |most, part| most.max(part.softmaxes[softmax].0));
-        let mut total = 0.0;
-        for part in parts {
-            let (part_most, part_total) = part.softmaxes[softmax];
-            let factor = exp(part_most - most);
-            total += factor * part_total;
-            super::math::add_scaled(output, factor, &part.mixed[cell * head_width..]);
+    vectorised!(
+        for (cell, output) in output.chunks_mut(head_width).enumerate() {
+            let softmax = cell % heads * count + cell / heads;
+            let most =
+                (parts.iter()).fold(f32::MIN, |most, part| most.max(part.softmaxes[softmax].0));
+            let mut total = 0.0;
+            for part in parts {
+                let (part_most, part_total) = part.softmaxes[softmax];
+                let factor = exp(part_most - most);
+                total += factor * part_total;
+                super::math::add_scaled(output, factor, &part.mixed[cell * head_width..]);
+            }
+            output.iter_mut().for_each(|value| *value /= total);
         }
-        output.iter_mut().for_each(|value| *value /= total);
-    });
+    );
 }

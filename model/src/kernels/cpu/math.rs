@@ -14,7 +14,15 @@ pub fn exp(x: f32) -> f32 {
     let power = rounded - ROUNDER;
     let rest = power.mul_add(-LN_2_LOW, power.mul_add(-LN_2_HIGH, x));
     let mut series = 1.0 / 5040.0f32;
-    for term in [1.0 / 720.0, 1.0 / 120.0, 1.0 / 24.0, 1.0 / 6.0, 0.5, 1.0, 1.0] {
+    for term in [
+        1.0 / 720.0,
+        1.0 / 120.0,
+        1.0 / 24.0,
+        1.0 / 6.0,
+        0.5,
+        1.0,
+        1.0,
+    ] {
         series = series.mul_add(rest, term);
     }
     let value = series * f32::from_bits(rounded.to_bits() << 23);

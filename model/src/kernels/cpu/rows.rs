@@ -18,9 +18,11 @@ pub fn lookup(table: Buffer, ids: &[u32]) -> Differentiable<1> {
         move |gradient, _| {
             let mut sums = Buffer::zeros(rows, width);
             let mut target = sums.matrix_mut();
-            vectorised!(for (&id, row) in ids.iter().zip(gradient.values().chunks(width)) {
-                add_scaled(target.row(id as usize), 1.0, row);
-            });
+            vectorised!(
+                for (&id, row) in ids.iter().zip(gradient.values().chunks(width)) {
+                    add_scaled(target.row(id as usize), 1.0, row);
+                }
+            );
             [Some(sums)]
         },
     )

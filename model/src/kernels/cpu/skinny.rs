@@ -87,7 +87,8 @@ impl Dots<'_> {
         let mut sums = [[simd.splat_f32s(0.0); C]; R];
         for at in (0..whole).step_by(S::F32_LANES) {
             // SAFETY: every row is `depth` long, and a whole vector lies at `at`.
-            let load = |row: &[f32]| unsafe { row.as_ptr().add(at).cast::<S::f32s>().read_unaligned() };
+            let load =
+                |row: &[f32]| unsafe { row.as_ptr().add(at).cast::<S::f32s>().read_unaligned() };
             let mut lines = [simd.splat_f32s(0.0); C];
             for c in 0..C {
                 prefetch(right[c].as_ptr().wrapping_add(at + ahead));

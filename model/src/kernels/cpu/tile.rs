@@ -114,7 +114,8 @@ impl Operands {
         };
         assert!(row + R <= self.rows && column + V * lanes <= self.columns);
         let output = self.output.wrapping_add(row * self.output_stride + column);
-        let output_at = |r: usize, v: usize| output.wrapping_add(r * self.output_stride + v * lanes);
+        let output_at =
+            |r: usize, v: usize| output.wrapping_add(r * self.output_stride + v * lanes);
         let mut left = self.left.wrapping_add(row * self.left_strides.0);
         let mut right = self.right.wrapping_add(column);
         let mut sums = [[simd.splat_f32s(0.0); V]; R];

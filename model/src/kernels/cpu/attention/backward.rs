@@ -35,13 +35,15 @@ pub fn run(
             let query_rows = gather(query_rows, head.queries, positions, head.plan.scale);
             let slope_rows = gather(slope_rows, gradient, positions, 1.0);
             let (mut normaliser, mut mean_slope) = ([0.0; QUERY_BLOCK], [0.0; QUERY_BLOCK]);
-            vectorised!(for (lane, row) in slope_rows.chunks_mut(width).enumerate() {
-                if head.span.is_global(positions[lane]) {
-                    row.fill(0.0);
+            vectorised!(
+                for (lane, row) in slope_rows.chunks_mut(width).enumerate() {
+                    if head.span.is_global(positions[lane]) {
+                        row.fill(0.0);
+                    }
+                    normaliser[lane] = normalisers[positions[lane]];
+                    mean_slope[lane] = dot(row, output.row(positions[lane]));
                 }
-                normaliser[lane] = normalisers[positions[lane]];
-                mean_slope[lane] = dot(row, output.row(positions[lane]));
-            });
+            );
             to_lanes(queries, Matrix::new(query_rows, width));
             to_lanes(slopes, Matrix::new(slope_rows, width));
             query_slopes.fill(0.0);
@@ -68,7 +70,13 @@ pub fn run(
                 };
                 add_to_keys(value_slopes, weights, slope_rows);
                 add_to_keys(key_slopes, score_slopes, query_rows);
-                multiply_lanes(query_slopes, keys.transposed(), score_slopes, count, Store::Add);
+                multiply_lanes(
+                    query_slopes,
+                    keys.transposed(),
+                    score_slopes,
+                    count,
+                    Store::Add,
+                );
             }
             let query_slopes = Matrix::new(query_slopes, QUERY_BLOCK).columns(0..count);
             transpose(MatrixMut::new(query_rows, width), query_slopes);

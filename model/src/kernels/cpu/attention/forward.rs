@@ -14,8 +14,14 @@ use super::strand::{
 pub fn run(head: &Head<'_>, mut output: MatrixMut<'_>) -> Vec<f32> {
     let width = head.queries.shape().1;
     let mut normalisers = vec![0.0; head.span.queries];
-    let [mut keys, mut values, mut scores, mut rows, mut queries, mut mixed] =
-        std::array::from_fn(|_| Scratch::default());
+    let [
+        mut keys,
+        mut values,
+        mut scores,
+        mut rows,
+        mut queries,
+        mut mixed,
+    ] = std::array::from_fn(|_| Scratch::default());
     let scores = scores.take(KEY_BLOCK * QUERY_BLOCK);
     let [rows, queries, mixed] =
         [&mut rows, &mut queries, &mut mixed].map(|block| block.take(QUERY_BLOCK * width));

@@ -50,9 +50,17 @@ pub fn attention(inputs: [Buffer; 3], plan: Arc<AttentionPlan>) -> Differentiabl
         )
             .into_par_iter()
             .with_max_len(1)
-            .for_each(|(head, output, gradient, normalisers, queries, keys, values)| {
-                backward::run(&head, output, gradient, normalisers, [queries, keys, values]);
-            });
+            .for_each(
+                |(head, output, gradient, normalisers, queries, keys, values)| {
+                    backward::run(
+                        &head,
+                        output,
+                        gradient,
+                        normalisers,
+                        [queries, keys, values],
+                    );
+                },
+            );
         slopes.map(Some)
     })
 }
@@ -73,7 +81,11 @@ fn heads<'a>([queries, keys, values]: &'a [Buffer; 3], plan: &'a AttentionPlan) 
 }
 
 /// One view for each head of each span, in that order.
-fn split<'a>(buffer: &'a Buffer, plan: &AttentionPlan, rows: fn(&Span) -> usize) -> Vec<Matrix<'a>> {
+fn split<'a>(
+    buffer: &'a Buffer,
+    plan: &AttentionPlan,
+    rows: fn(&Span) -> usize,
+) -> Vec<Matrix<'a>> {
     let (mut views, mut first) = (Vec::new(), 0);
     for span in &plan.spans {
         let matrix = buffer.matrix().rows(first..first + rows(span));

@@ -93,15 +93,17 @@ pub fn gather<'a>(
     let width = source.shape().1;
     let target = &mut target[..positions.len() * width];
     let ahead = ROWS_AHEAD * source.strides().0;
-    vectorised!(for (target, &position) in target.chunks_mut(width).zip(positions) {
-        let row = source.row(position);
-        for line in row.chunks(16) {
-            prefetch(line.as_ptr().wrapping_add(ahead));
+    vectorised!(
+        for (target, &position) in target.chunks_mut(width).zip(positions) {
+            let row = source.row(position);
+            for line in row.chunks(16) {
+                prefetch(line.as_ptr().wrapping_add(ahead));
+            }
+            for (target, value) in target.iter_mut().zip(row) {
+                *target = value * factor;
+            }
         }
-        for (target, value) in target.iter_mut().zip(row) {
-            *target = value * factor;
-        }
-    });
+    );
     target
 }
 

@@ -1,0 +1,149 @@
+//! The supported Rust API: thin wrappers that keep the inner crates, and burn, out of sight.
+
+use std::fmt;
+use std::path::Path;
+
+use paperdeck_data::Document;
+use paperdeck_eval::Rouge;
+use paperdeck_model::BackendKind;
+use paperdeck_train::{Request, TrainConfig};
+
+use crate::summariser::{self, Options, System};
+use crate::{Scores, Topic, Variant, training};
+
+/// Why something failed. Its message names the file, the cause and the way out.
+#[derive(Debug)]
+pub struct Error(anyhow::Error);
+
+impl fmt::Display for Error {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(formatter, "{:#}", self.0)
+    }
+}
+
+impl std::error::Error for Error {}
+
+/// A scientific paper.
+#[derive(Clone, Debug)]
+pub struct Paper(Document);
+
+impl Paper {
+    /// Reads a paper in any format that `paperdeck parse` reads.
+    pub fn read(path: impl AsRef<Path>) -> Result<Self, Error> {
+        summariser::read_paper(path.as_ref())
+            .map(Self)
+            .map_err(Error)
+    }
+
+    /// Its title; empty if it has none.
+    pub fn title(&self) -> &str {
+        &self.0.title
+    }
+}
+
+/// Writes decks.
+#[derive(Debug)]
+pub struct Summariser(System);
+
+impl Summariser {
+    /// `model` is a hub name, a Hugging Face folder, a run folder, or a built-in system such as
+    /// `lead`. Weights are read when a deck is made, one topic's at a time.
+    pub fn load(model: &str) -> Result<Self, Error> {
+        System::open(model, Options::default())
+            .map(Self)
+            .map_err(Error)
+    }
+
+    /// The paper's deck. A deck with no bullet at all is an error.
+    pub fn deck(&self, paper: &Paper) -> Result<Deck, Error> {
+        let deck = self.0.decks(&[&paper.0]).map_err(Error)?.remove(0);
+        summariser::ensure_bullets(&deck).map_err(Error)?;
+        Ok(Deck(deck))
+    }
+}
+
+/// A paper's slides.
+#[derive(Clone, Debug)]
+pub struct Deck(paperdeck_data::Deck);
+
+impl Deck {
+    /// The bullets of one topic.
+    pub fn bullets(&self, topic: Topic) -> impl Iterator<Item = &str> {
+        self.0
+            .bullets
+            .get(&topic)
+            .into_iter()
+            .flatten()
+            .map(String::as_str)
+    }
+
+    /// Every bullet, one a line. This is the text that is scored.
+    pub fn text(&self) -> String {
+        self.0.text()
+    }
+
+    /// The slides as Markdown, with `---` between them.
+    pub fn to_markdown(&self) -> String {
+        self.0.to_markdown()
+    }
+}
+
+/// Scores `prediction` against `reference`. The standard variant stems its words.
+pub fn rouge(prediction: &str, reference: &str, variant: Variant) -> Scores {
+    Rouge::new(variant, true).score(prediction, reference)
+}
+
+/// A fine-tuning run, as `paperdeck train` does it.
+///
+/// ```no_run
+/// use paperdeck::{Topic, Training};
+///
+/// Training::new("thesis")?
+///     .set("data", "sciduet")?
+///     .set("epochs", "1")?
+///     .topic(Topic::Conclusion)
+///     .run("runs/conclusion")?;
+/// # Ok::<(), paperdeck::Error>(())
+/// ```
+#[derive(Clone, Debug)]
+pub struct Training {
+    config: TrainConfig,
+    topic: Option<Topic>,
+}
+
+impl Training {
+    /// `config` is a preset's name or the path of a TOML file.
+    pub fn new(config: &str) -> Result<Self, Error> {
+        let config = training::read_config(config).map_err(Error)?;
+        Ok(Self {
+            config,
+            topic: None,
+        })
+    }
+
+    /// Changes one key of the config.
+    pub fn set(mut self, key: &str, value: &str) -> Result<Self, Error> {
+        self.config
+            .set(key, value)
+            .map_err(|cause| Error(cause.into()))?;
+        Ok(self)
+    }
+
+    /// Trains this topic's model only.
+    pub fn topic(mut self, topic: Topic) -> Self {
+        self.topic = Some(topic);
+        self
+    }
+
+    /// Trains, and writes the run to the folder `output`, which [`Summariser::load`] takes.
+    pub fn run(&self, output: impl AsRef<Path>) -> Result<(), Error> {
+        let request = Request {
+            config: &self.config,
+            corpus: &training::read_corpus(&self.config, self.topic).map_err(Error)?,
+            output: output.as_ref(),
+            backend: BackendKind::default(),
+        };
+        paperdeck_train::train(&request).map_err(|cause| Error(cause.into()))?;
+        Ok(())
+    }
+}

@@ -1,0 +1,119 @@
+//! The command line: global flags, dispatch and exit codes.
+
+mod convert;
+mod data;
+mod evaluate;
+mod flags;
+mod generate;
+mod loss;
+mod output;
+mod parse;
+mod predict;
+mod rouge;
+mod slides;
+mod train;
+
+use std::process::ExitCode;
+
+use anyhow::Result;
+use clap::{Parser, Subcommand, ValueEnum};
+use paperdeck_model::BackendKind;
+
+/// Fine-tunes long-document summarisers and turns scientific papers into slides
+#[derive(Parser)]
+#[command(
+    name = "paperdeck",
+    version,
+    after_help = "Start with: paperdeck train quick"
+)]
+struct Cli {
+    #[command(subcommand)]
+    command: Command,
+    /// Where the networks run
+    #[arg(
+        long,
+        global = true,
+        default_value = "flex",
+        help_heading = "Global options"
+    )]
+    backend: Backend,
+    /// How many threads to use [default: all cores]
+    #[arg(long, global = true, value_name = "N", help_heading = "Global options")]
+    #[arg(value_parser = clap::value_parser!(u16).range(1..=1024))]
+    threads: Option<u16>,
+    /// Print only results, warnings and errors
+    #[arg(long, short, global = true, help_heading = "Global options")]
+    quiet: bool,
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+enum Backend {
+    /// The CPU, with paperdeck's own kernels
+    Flex,
+    /// The CPU, with plain tensor operations: much slower, and a check on the kernels
+    Ndarray,
+}
+
+#[derive(Subcommand)]
+enum Command {
+    Slides(slides::Args),
+    Parse(parse::Args),
+    /// Import a dataset, or describe one
+    #[command(subcommand)]
+    Data(data::Command),
+    Convert(convert::Args),
+    Train(train::Args),
+    Generate(generate::Args),
+    Loss(loss::Args),
+    Predict(predict::Args),
+    Evaluate(evaluate::Args),
+    Rouge(rouge::Args),
+}
+
+/// A mistake in the call that clap cannot see. It exits with 2, as clap's own errors do.
+#[derive(Debug)]
+struct WrongCall(String);
+
+impl std::fmt::Display for WrongCall {
+    fn fmt(&self, formatter: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        formatter.write_str(&self.0)
+    }
+}
+
+impl std::error::Error for WrongCall {}
+
+pub fn main() -> ExitCode {
+    let cli = Cli::parse();
+    output::start_logging(cli.quiet);
+    match run(cli) {
+        Ok(()) => ExitCode::SUCCESS,
+        Err(error) if error.is::<output::ReaderGone>() => ExitCode::SUCCESS,
+        Err(error) => {
+            log::error!("{error:#}");
+            ExitCode::from(if error.is::<WrongCall>() { 2 } else { 1 })
+        }
+    }
+}
+
+fn run(cli: Cli) -> Result<()> {
+    let threads = cli.threads.map_or(0, usize::from);
+    rayon::ThreadPoolBuilder::new()
+        .num_threads(threads)
+        .build_global()?;
+    let backend = match cli.backend {
+        Backend::Flex => BackendKind::Flex,
+        Backend::Ndarray => BackendKind::NdArray,
+    };
+    match cli.command {
+        Command::Slides(args) => args.run(backend),
+        Command::Parse(args) => args.run(),
+        Command::Data(command) => command.run(),
+        Command::Convert(args) => args.run(),
+        Command::Train(args) => args.run(backend),
+        Command::Generate(args) => args.run(backend),
+        Command::Loss(args) => args.run(backend),
+        Command::Predict(args) => args.run(backend),
+        Command::Evaluate(args) => args.run(),
+        Command::Rouge(args) => args.run(),
+    }
+}

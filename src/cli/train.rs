@@ -1,0 +1,138 @@
+use std::path::{Path, PathBuf};
+
+use anyhow::{Result, bail};
+use paperdeck_data::{Deck, Entry, Split, Topic};
+use paperdeck_eval::{Rouge, Variant, table};
+use paperdeck_model::BackendKind;
+use paperdeck_train::{Corpus, Outcome, Request, TrainConfig};
+
+use super::WrongCall;
+use super::evaluate::report;
+use super::output::print;
+use crate::summariser::{Options, Purpose, System};
+use crate::training::{read_config, read_corpus};
+
+/// Fine-tune a model for each topic of a dataset, or one model on a PAIRS file
+#[derive(clap::Args)]
+#[command(
+    after_help = "Example: paperdeck train thesis --data sciduet --topic conclusion --set epochs=1"
+)]
+pub struct Args {
+    /// A TOML file, or a preset: quick, cpu, thesis
+    config: String,
+    /// A folder from `data import`, or JSON Lines of {"source", "context"?, "target"}
+    #[arg(long, value_name = "DATASET|PAIRS")]
+    data: Option<String>,
+    /// A new folder [default: a fresh one under runs/]
+    #[arg(long, short, value_name = "RUN")]
+    output: Option<PathBuf>,
+    /// Train only this topic's model: introduction, method, result or conclusion
+    #[arg(long)]
+    topic: Option<Topic>,
+    /// Change a key of the config; may be repeated
+    #[arg(long, value_name = "KEY=VALUE")]
+    set: Vec<String>,
+}
+
+impl Args {
+    pub fn run(self, backend: BackendKind) -> Result<()> {
+        let config = self.resolve_config()?;
+        let corpus = read_corpus(&config, self.topic)?;
+        let output = self.output.unwrap_or_else(|| fresh_folder(&self.config));
+        let outcomes = paperdeck_train::train(&Request {
+            config: &config,
+            corpus: &corpus,
+            output: &output,
+            backend,
+        })?;
+        outcomes
+            .iter()
+            .try_for_each(|outcome| print(&summary(outcome)))?;
+        match &corpus {
+            Corpus::Papers { dataset, .. } if config.preview => {
+                let entries = dataset.split(Split::Validation);
+                preview(
+                    &output,
+                    &entries[..entries.len().min(PREVIEW_PAPERS)],
+                    backend,
+                )
+            }
+            _ => Ok(()),
+        }
+    }
+
+    fn resolve_config(&self) -> Result<TrainConfig> {
+        let mut config = read_config(&self.config)?;
+        for change in &self.set {
+            let wrong = |problem: &str| WrongCall(format!("--set {change}: {problem}"));
+            let (key, value) = change
+                .split_once('=')
+                .ok_or_else(|| wrong("write it as KEY=VALUE"))?;
+            config
+                .set(key.trim(), value.trim())
+                .map_err(|error| wrong(&error.to_string()))?;
+        }
+        config.data = self.data.clone().or(config.data);
+        if config.data.is_none() {
+            bail!(WrongCall(format!(
+                "{} names no data; add --data DATASET or --data PAIRS",
+                self.config
+            )));
+        }
+        Ok(config)
+    }
+}
+
+const PREVIEW_PAPERS: usize = 4;
+
+fn fresh_folder(config: &str) -> PathBuf {
+    let name = Path::new(config)
+        .file_stem()
+        .unwrap_or_default()
+        .to_string_lossy();
+    let mut folders = (1u64..).map(|number| Path::new("runs").join(format!("{name}-{number}")));
+    folders.find(|folder| !folder.exists()).unwrap_or_default()
+}
+
+fn summary(outcome: &Outcome) -> String {
+    let validation = outcome
+        .validation_loss
+        .map_or(String::new(), |(before, after)| {
+            format!(
+                "; validation loss {before:.4} before, {after:.4} at step {}",
+                outcome.best_step
+            )
+        });
+    format!(
+        "{}: {} steps{validation}",
+        outcome.model.display(),
+        outcome.steps
+    )
+}
+
+/// Prints the first paper's deck, and the run's scores on all of `entries` beside `lead`'s.
+fn preview(run: &Path, entries: &[Entry], backend: BackendKind) -> Result<()> {
+    if entries.is_empty() {
+        log::warn!("no preview: the dataset has no validation papers");
+        return Ok(());
+    }
+    let options = Options {
+        backend,
+        purpose: Purpose::Scoring,
+        ..Options::default()
+    };
+    let papers: Vec<_> = entries.iter().map(|entry| &entry.paper).collect();
+    // With `./`, a run that is called `lead` is not taken for the built-in system.
+    let trained =
+        System::open(&Path::new(".").join(run).to_string_lossy(), options)?.decks(&papers)?;
+    let lead = System::open("lead", options)?.decks(&papers)?;
+    let reports = [(run, &trained), (Path::new("lead"), &lead)].map(|(name, decks)| {
+        let texts: Vec<_> = decks.iter().map(Deck::text).collect();
+        report(name, &texts, entries, Rouge::new(Variant::Standard, true))
+    });
+    print(&format!(
+        "\n{}\n{}",
+        trained[0].to_markdown(),
+        table(&reports)
+    ))
+}

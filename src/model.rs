@@ -1,0 +1,96 @@
+//! A network, loaded for inference.
+
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result, bail};
+use paperdeck_checkpoints::{Checkpoint, Description, Hub, Parts};
+use paperdeck_data::Topic;
+use paperdeck_model::search::Settings;
+use paperdeck_model::{BackendKind, Engine, Source};
+use paperdeck_train::{Models, find_models};
+
+/// Sources are decoded together, so that a step reads the weights once for all of them. These
+/// bound a batch: by the rows that the decoding kernels are tuned for, and by memory.
+const MOST_BEAMS: usize = 32;
+const MOST_SOURCE_TOKENS: usize = 16_384;
+
+/// `name` is a hub name, a Hugging Face folder or a run folder.
+pub fn locate(name: &str) -> Result<Models> {
+    Ok(find_models(
+        &Hub::from_environment().locate(name, Parts::All)?,
+    )?)
+}
+
+/// The one folder that `name` stands for; `topic` picks among a run's.
+pub fn locate_one(name: &str, topic: Option<Topic>) -> Result<PathBuf> {
+    let mut folders = match locate(name)? {
+        Models::One(folder) => return Ok(folder),
+        Models::ByTopic(folders) => folders,
+    };
+    let topics: Vec<_> = folders.keys().copied().collect();
+    let chosen = topic.or(topics.first().copied().filter(|_| topics.len() == 1));
+    match chosen.and_then(|topic| folders.remove(&topic)) {
+        Some(folder) => Ok(folder),
+        None => {
+            let names: Vec<_> = topics.iter().map(|topic| topic.name()).collect();
+            bail!(
+                "{name} holds a model for each of {}; choose one with --topic",
+                names.join(", ")
+            )
+        }
+    }
+}
+
+pub struct Model {
+    pub folder: PathBuf,
+    pub description: Description,
+    pub engine: Box<dyn Engine>,
+}
+
+pub struct Generated {
+    pub ids: Vec<u32>,
+    pub text: String,
+}
+
+impl Model {
+    pub fn load(folder: &Path, backend: BackendKind) -> Result<Self> {
+        let Checkpoint {
+            description,
+            weights,
+        } = Checkpoint::load(folder)?;
+        Ok(Self {
+            folder: folder.to_owned(),
+            engine: backend.engine(&description.config, weights),
+            description,
+        })
+    }
+
+    /// Calls `finished` with each source's index and result, in order.
+    pub fn generate(
+        &self,
+        sources: &[Source],
+        settings: &Settings,
+        mut finished: impl FnMut(usize, Generated) -> Result<()>,
+    ) -> Result<()> {
+        let mut first = 0;
+        while first < sources.len() {
+            let mut tokens = 0;
+            let fitting = sources[first..]
+                .iter()
+                .take(MOST_BEAMS / settings.beams)
+                .take_while(|source| {
+                    tokens += source.ids.len();
+                    tokens <= MOST_SOURCE_TOKENS
+                });
+            let batch = &sources[first..first + fitting.count().max(1)];
+            let results = (self.engine.generate(batch, settings))
+                .with_context(|| self.folder.display().to_string())?;
+            for (index, ids) in (first..).zip(results) {
+                let text = self.description.tokenizer.text(&ids)?;
+                finished(index, Generated { ids, text })?;
+            }
+            first += batch.len();
+        }
+        Ok(())
+    }
+}

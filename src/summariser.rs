@@ -1,0 +1,250 @@
+//! From papers to each topic's bullets, by a built-in system or by networks.
+
+use std::path::{Path, PathBuf};
+
+use anyhow::{Result, bail, ensure};
+use paperdeck_checkpoints::Decoding;
+use paperdeck_data::{
+    Deck, Document, Kind, PerTopic, Rules, Topic, bullets, lead, read_document, sentences,
+};
+use paperdeck_files::progress;
+use paperdeck_model::BackendKind;
+use paperdeck_train::{Models, Recipe, TrainConfig, encode_sources};
+
+use crate::model::{self, Model};
+
+/// What the decks are for. That decides how a paper is read.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub enum Purpose {
+    /// By the default rules, with the abstract standing in for a missing introduction.
+    #[default]
+    Presenting,
+    /// By the rules that the model was trained with, or else the thesis's.
+    Scoring,
+}
+
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Options {
+    pub backend: BackendKind,
+    pub purpose: Purpose,
+    pub rules: Option<Rules>,
+    pub decoding: Decoding,
+}
+
+#[derive(Debug)]
+enum Writer {
+    Lead,
+    Network { folder: PathBuf, recipe: Recipe },
+}
+
+#[derive(Debug)]
+pub struct System {
+    writers: PerTopic<Writer>,
+    options: Options,
+}
+
+/// One topic of one paper, by its index.
+pub type Part = (usize, Topic);
+
+pub fn read_paper(path: &Path) -> Result<Document> {
+    let (paper, kind) = read_document(path)?;
+    ensure!(
+        kind != Some(Kind::Talk),
+        "{}: is a talk; give a paper",
+        path.display()
+    );
+    let texts = paper.sections.iter().map(|section| &section.text);
+    if texts
+        .chain([&paper.summary])
+        .all(|text| text.trim().is_empty())
+    {
+        bail!(
+            "{}: has no text in its abstract or sections",
+            path.display()
+        );
+    }
+    Ok(paper)
+}
+
+pub fn ensure_bullets(deck: &Deck) -> Result<()> {
+    ensure!(
+        !deck.text().is_empty(),
+        "the deck is empty: no section has one of the model's topics (see `paperdeck parse`), or the model wrote no text"
+    );
+    Ok(())
+}
+
+impl System {
+    pub fn open(name: &str, options: Options) -> Result<Self> {
+        if matches!(name, "lead" | "default") {
+            let writers = Topic::ALL.map(|topic| (topic, Writer::Lead)).into();
+            return Ok(Self { writers, options });
+        }
+        let folders = match model::locate(name)? {
+            Models::ByTopic(folders) => folders,
+            Models::One(folder) => {
+                let own = Recipe::load(&folder)?.and_then(|recipe| recipe.topic);
+                let topics = Topic::ALL
+                    .into_iter()
+                    .filter(|&it| own.is_none_or(|own| own == it));
+                topics.map(|topic| (topic, folder.clone())).collect()
+            }
+        };
+        let missing = Topic::ALL
+            .iter()
+            .filter(|topic| !folders.contains_key(topic));
+        let missing: Vec<_> = missing.map(|topic| topic.name()).collect();
+        if !missing.is_empty() {
+            log::warn!(
+                "{name} has no model for {}; decks will lack that",
+                missing.join(", ")
+            );
+        }
+        let untrained = Recipe {
+            rules: Rules::Thesis,
+            ..Recipe::new(&TrainConfig::default(), None)
+        };
+        let mut writers = PerTopic::new();
+        for (topic, folder) in folders {
+            let recipe = Recipe::load(&folder)?.unwrap_or_else(|| untrained.clone());
+            writers.insert(topic, Writer::Network { folder, recipe });
+        }
+        Ok(Self { writers, options })
+    }
+
+    /// The folders whose files decide this system's output.
+    pub fn folders(&self) -> impl Iterator<Item = &Path> {
+        self.writers.values().filter_map(|writer| match writer {
+            Writer::Lead => None,
+            Writer::Network { folder, .. } => Some(folder.as_path()),
+        })
+    }
+
+    pub fn decks(&self, papers: &[&Document]) -> Result<Vec<Deck>> {
+        let mut decks: Vec<_> = papers
+            .iter()
+            .map(|paper| Deck::titled(&paper.title))
+            .collect();
+        self.write(
+            papers,
+            |_| false,
+            |(paper, topic), bullets| {
+                decks[paper].bullets.insert(topic, bullets);
+                Ok(())
+            },
+        )?;
+        Ok(decks)
+    }
+
+    /// Writes each part that has text and is not `done`. It goes topic by topic, so that each
+    /// network is read once and only one is in memory.
+    pub fn write(
+        &self,
+        papers: &[&Document],
+        done: impl Fn(Part) -> bool,
+        mut finished: impl FnMut(Part, Vec<String>) -> Result<()>,
+    ) -> Result<()> {
+        let mut loaded: Option<Model> = None;
+        for (&topic, writer) in &self.writers {
+            let inputs: Vec<_> = (papers.iter().enumerate())
+                .filter(|&(index, _)| !done((index, topic)))
+                .filter_map(|(index, paper)| {
+                    Some(Input {
+                        index,
+                        sentences: self.sentences(paper, topic, writer)?,
+                        summary: &paper.summary,
+                    })
+                })
+                .collect();
+            let bar = progress::counter(topic.name(), inputs.len());
+            let mut finished = |input: &Input<'_>, bullets| {
+                bar.inc(1);
+                finished((input.index, topic), bullets)
+            };
+            match writer {
+                Writer::Lead => {
+                    for input in &inputs {
+                        finished(input, lead(topic, &input.sentences))?;
+                    }
+                }
+                Writer::Network { .. } if inputs.is_empty() => {}
+                Writer::Network { folder, recipe } => {
+                    let kept = loaded.take().filter(|model| model.folder == *folder);
+                    let model =
+                        kept.map_or_else(|| Model::load(folder, self.options.backend), Ok)?;
+                    self.generate(loaded.insert(model), recipe, topic, &inputs, finished)?;
+                }
+            }
+        }
+        Ok(())
+    }
+
+    fn sentences(&self, paper: &Document, topic: Topic, writer: &Writer) -> Option<Vec<String>> {
+        let rules = self
+            .options
+            .rules
+            .unwrap_or(match (self.options.purpose, writer) {
+                (Purpose::Presenting, _) => Rules::Default,
+                (Purpose::Scoring, Writer::Lead) => Rules::Thesis,
+                (Purpose::Scoring, Writer::Network { recipe, .. }) => recipe.rules,
+            });
+        let stands_in = topic == Topic::Introduction && self.options.purpose == Purpose::Presenting;
+        (paper.sentences(rules, topic))
+            .or_else(|| stands_in.then(|| sentences(&paper.summary)))
+            .filter(|sentences| !sentences.is_empty())
+    }
+
+    fn generate(
+        &self,
+        model: &Model,
+        recipe: &Recipe,
+        topic: Topic,
+        inputs: &[Input<'_>],
+        mut finished: impl FnMut(&Input<'_>, Vec<String>) -> Result<()>,
+    ) -> Result<()> {
+        let description = &model.description;
+        let mut generation = description.generation.clone();
+        if recipe.topic.is_none() {
+            let (shortest, longest) = topic.summary_tokens();
+            let longest = longest.min(description.config.decoder.positions);
+            let longest = self.options.decoding.max_length.unwrap_or(longest);
+            generation.decoding = Decoding::for_topic(shortest, longest);
+        }
+        let settings = generation.settings(
+            self.options.decoding,
+            "the command line",
+            &description.config,
+        )?;
+        let (mut long, mut pairs) = (Vec::new(), Vec::new());
+        for input in inputs {
+            let pair = recipe.pair(&input.sentences, input.summary);
+            // To reach the minimum length from less text than that, a model has to invent some.
+            if description.tokenizer.ids(&pair.source)?.len() < settings.min_length {
+                finished(input, input.sentences.clone())?;
+            } else {
+                long.push(input);
+                pairs.push(pair);
+            }
+        }
+        let sources = encode_sources(&pairs, description, recipe.max_source_tokens, topic.name())?;
+        let mut blank = 0;
+        model.generate(&sources, &settings, |index, output| {
+            let bullets = bullets::from_text(&output.text, output.ids.len() == settings.max_length);
+            blank += usize::from(bullets.is_empty());
+            finished(long[index], bullets)
+        })?;
+        if blank > 0 {
+            log::warn!(
+                "{topic}: the model wrote no whole sentence for {blank} of {} papers",
+                inputs.len()
+            );
+        }
+        Ok(())
+    }
+}
+
+struct Input<'a> {
+    index: usize,
+    sentences: Vec<String>,
+    summary: &'a str,
+}
