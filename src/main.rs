@@ -1,8 +1,6 @@
-/// Training frees and allocates gigabytes a step. The system's allocator returns them to the
-/// kernel each time, and then faults every page in again.
-#[global_allocator]
-static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
+mod allocator;
 
 fn main() -> std::process::ExitCode {
+    allocator::keep_freed_memory();
     paperdeck::cli::main()
 }

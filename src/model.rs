@@ -6,7 +6,7 @@ use anyhow::{Context, Result, bail};
 use paperdeck_checkpoints::{Checkpoint, Description, Hub, Parts};
 use paperdeck_data::Topic;
 use paperdeck_model::search::Settings;
-use paperdeck_model::{BackendKind, Engine, Source};
+use paperdeck_model::{Engine, Runtime, Source};
 use paperdeck_train::{Models, find_models};
 
 /// Sources are decoded together, so that a step reads the weights once for all of them. These
@@ -53,14 +53,14 @@ pub struct Generated {
 }
 
 impl Model {
-    pub fn load(folder: &Path, backend: BackendKind) -> Result<Self> {
+    pub fn load(folder: &Path, runtime: Runtime) -> Result<Self> {
         let Checkpoint {
             description,
             weights,
         } = Checkpoint::load(folder)?;
         Ok(Self {
             folder: folder.to_owned(),
-            engine: backend.engine(&description.config, weights),
+            engine: runtime.engine(&description.config, weights),
             description,
         })
     }

@@ -8,7 +8,7 @@ use paperdeck_data::{
     Deck, Document, Kind, PerTopic, Rules, Topic, bullets, lead, read_document, sentences,
 };
 use paperdeck_files::progress;
-use paperdeck_model::BackendKind;
+use paperdeck_model::Runtime;
 use paperdeck_train::{Models, Recipe, TrainConfig, encode_sources};
 
 use crate::model::{self, Model};
@@ -25,7 +25,7 @@ pub enum Purpose {
 
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Options {
-    pub backend: BackendKind,
+    pub runtime: Runtime,
     pub purpose: Purpose,
     pub rules: Option<Rules>,
     pub decoding: Decoding,
@@ -171,7 +171,7 @@ impl System {
                 Writer::Network { folder, recipe } => {
                     let kept = loaded.take().filter(|model| model.folder == *folder);
                     let model =
-                        kept.map_or_else(|| Model::load(folder, self.options.backend), Ok)?;
+                        kept.map_or_else(|| Model::load(folder, self.options.runtime), Ok)?;
                     self.generate(loaded.insert(model), recipe, topic, &inputs, finished)?;
                 }
             }

@@ -14,4 +14,5 @@ pub use checkpoint::{Checkpoint, Description, is_model_folder};
 pub use convert::{Conversion, ConversionError};
 pub use generation::{Decoding, DecodingError, GenerationConfig};
 pub use hub::{Hub, HubError, Parts};
+pub use keys::key_of;
 pub use tokenizer::{Encoded, TextError, Tokenizer};

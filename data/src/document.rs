@@ -103,10 +103,20 @@ impl Document {
         Some(texts.into_iter().flat_map(sentences).collect())
     }
 
-    /// What a deck is scored against: a talk's lines in the four topics by the thesis's rules.
+    /// What a deck's topics are scored against: a talk's lines, by the thesis's rules.
+    pub fn references(&self) -> PerTopic<String> {
+        let texts = self.texts(Rules::Thesis, Kind::Talk).into_iter();
+        texts
+            .map(|(topic, slides)| (topic, slides.join("\n")))
+            .collect()
+    }
+
+    /// What a whole deck is scored against.
     pub fn reference(&self) -> String {
-        let texts = self.texts(Rules::Thesis, Kind::Talk);
-        texts.into_values().flatten().collect::<Vec<_>>().join("\n")
+        self.references()
+            .into_values()
+            .collect::<Vec<_>>()
+            .join("\n")
     }
 }
 

@@ -18,16 +18,36 @@ pub enum BackendKind {
     NdArray,
 }
 
-impl BackendKind {
+/// How a decoding step's weights are held.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Precision {
+    #[default]
+    F32,
+    /// Eight bits, with a scale for each output. Activations stay in `f32`.
+    Int8,
+}
+
+/// How a network is run for inference.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Runtime {
+    pub backend: BackendKind,
+    pub precision: Precision,
+}
+
+impl Runtime {
     pub fn engine(self, config: &Config, weights: Weights) -> Box<dyn Engine> {
-        match self {
-            Self::Flex => Box::new(Seq2Seq::<Flex>::new(config, weights, &Default::default())),
-            Self::NdArray => Box::new(Seq2Seq::<NdArray>::new(
-                config,
-                weights,
-                &Default::default(),
-            )),
+        match self.backend {
+            BackendKind::Flex => self.engine_on::<Flex>(config, weights),
+            BackendKind::NdArray => self.engine_on::<NdArray>(config, weights),
         }
+    }
+
+    fn engine_on<B: Kernels>(self, config: &Config, weights: Weights) -> Box<dyn Engine> {
+        let network = Seq2Seq::<B>::new(config, weights, &Default::default());
+        Box::new(match self.precision {
+            Precision::F32 => network,
+            Precision::Int8 => network.rounded(),
+        })
     }
 }
 

@@ -60,6 +60,20 @@ impl<B: Kernels> DecoderLayer<B> {
         }
     }
 
+    /// Rounds the weights that every decoding step reads. The encoder's keys and values are
+    /// projected only once, so theirs stay exact.
+    pub fn rounded(mut self) -> Self {
+        self.self_attn.q_proj = self.self_attn.q_proj.rounded();
+        self.self_attn.k_proj = self.self_attn.k_proj.rounded();
+        self.self_attn.v_proj = self.self_attn.v_proj.rounded();
+        self.self_attn.out_proj = self.self_attn.out_proj.rounded();
+        self.encoder_attn.q_proj = self.encoder_attn.q_proj.rounded();
+        self.encoder_attn.out_proj = self.encoder_attn.out_proj.rounded();
+        self.fc1 = self.fc1.rounded();
+        self.fc2 = self.fc2.rounded();
+        self
+    }
+
     /// The layer from its self-attention's result, `mixed`, on. The caller computes that, since
     /// training does it under a causal mask and decoding from a cache.
     pub fn forward(
@@ -80,7 +94,7 @@ impl<B: Kernels> DecoderLayer<B> {
 
         let inner_dropout = noise.fork(2).dropout(config.activation_dropout);
         let inner = self.fc1.forward(hidden.clone());
-        let update = B::gelu_project(inner, inner_dropout, self.fc2.affine());
+        let update = B::gelu_project(inner, inner_dropout, self.fc2.dense());
         self.final_layer_norm.of_sum(update, dropout(3), hidden)
     }
 }

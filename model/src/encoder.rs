@@ -81,7 +81,7 @@ impl<B: Kernels> EncoderLayer<B> {
         let hidden = (self.self_attn_layer_norm).of_sum(attended, dropout(0), input);
         let inner_dropout = noise.fork(1).dropout(config.activation_dropout);
         let inner = self.fc1.forward(hidden.clone());
-        let update = B::gelu_project(inner, inner_dropout, self.fc2.affine());
+        let update = B::gelu_project(inner, inner_dropout, self.fc2.dense());
         self.final_layer_norm.of_sum(update, dropout(2), hidden)
     }
 
@@ -145,7 +145,7 @@ impl<B: Kernels> GlobalAttention<B> {
         let queries = (queries
             .reshape([count, heads, width / heads])
             .swap_dims(0, 1))
-        .matmul(self.k_proj.affine().weight.reshape(by_head));
+        .matmul(self.k_proj.dense().weight.reshape(by_head));
         let plan = Arc::new(AttentionPlan {
             heads: 1,
             scale: band.scale,
@@ -160,7 +160,7 @@ impl<B: Kernels> GlobalAttention<B> {
             values: input,
         };
         let means = B::attend(against_tokens, &plan).reshape([count, heads, width]);
-        let value = self.v_proj.affine();
+        let value = self.v_proj.dense();
         // [H, G, W] × [H, W, D]
         let outputs = (means.swap_dims(0, 1)).matmul(value.weight.reshape(by_head).transpose());
         let outputs = outputs.swap_dims(0, 1).reshape([count, width]) + value.bias.unsqueeze();

@@ -1,10 +1,13 @@
 //! The building blocks of both stacks. Parameters are declared by shape and filled by
 //! `weights`; field names are BART's, so a parameter's path is its key in a checkpoint.
 
-use burn::module::{Initializer, Module, Param};
-use burn::prelude::{Backend, Tensor};
+use std::sync::Arc;
 
-use crate::kernels::{Affine, Dropout, Kernels, Qkv};
+use burn::module::{Initializer, Module, Param};
+use burn::prelude::{Backend, Tensor, TensorData};
+
+use crate::HostTensor;
+use crate::kernels::{Dense, Dropout, Int8Matrix, Kernels, Norm, Qkv};
 
 /// A parameter that takes no memory until it is filled.
 pub fn declare<B: Backend, const D: usize>(
@@ -12,6 +15,18 @@ pub fn declare<B: Backend, const D: usize>(
     device: &B::Device,
 ) -> Param<Tensor<B, D>> {
     Initializer::Zeros.init(shape, device)
+}
+
+/// `weight` rounded to eight bits, in both of its forms.
+pub fn round<B: Backend>(
+    weight: Param<Tensor<B, 2>>,
+) -> (Param<Tensor<B, 2>>, Option<Arc<Int8Matrix>>) {
+    let (id, tensor, _) = weight.consume();
+    let device = tensor.device();
+    let HostTensor { shape, mut values } = HostTensor::of(tensor);
+    let int8 = Int8Matrix::round(&mut values, shape[1]);
+    let tensor = Tensor::from_data(TensorData::new(values, shape), &device);
+    (Param::initialized(id, tensor), Some(Arc::new(int8)))
 }
 
 #[derive(Module, Debug)]
@@ -36,6 +51,8 @@ pub struct Linear<B: Backend> {
     /// `[outputs, inputs]`, as in PyTorch: decoding then reads each output's weights in order.
     weight: Param<Tensor<B, 2>>,
     bias: Param<Tensor<B, 1>>,
+    #[module(skip)]
+    int8: Option<Arc<Int8Matrix>>,
 }
 
 impl<B: Kernels> Linear<B> {
@@ -43,18 +60,25 @@ impl<B: Kernels> Linear<B> {
         Self {
             weight: declare([outputs, inputs], device),
             bias: declare([outputs], device),
+            int8: None,
         }
     }
 
-    pub fn affine(&self) -> Affine<B, 2> {
-        Affine {
+    pub fn rounded(mut self) -> Self {
+        (self.weight, self.int8) = round(self.weight);
+        self
+    }
+
+    pub fn dense(&self) -> Dense<B> {
+        Dense {
             weight: self.weight.val(),
             bias: self.bias.val(),
+            int8: self.int8.clone(),
         }
     }
 
     pub fn forward(&self, input: Tensor<B, 2>) -> Tensor<B, 2> {
-        B::project(input, self.affine())
+        B::project(input, self.dense())
     }
 }
 
@@ -79,8 +103,8 @@ impl<B: Kernels> LayerNorm<B> {
         dropout: Dropout,
         residual: Tensor<B, 2>,
     ) -> Tensor<B, 2> {
-        let norm = Affine {
-            weight: self.weight.val(),
+        let norm = Norm {
+            gain: self.weight.val(),
             bias: self.bias.val(),
         };
         B::add_norm(update, dropout, residual, norm)

@@ -13,9 +13,11 @@ mod network;
 pub mod search;
 mod weights;
 
-pub use backend::{BackendKind, Engine, Scored};
+pub use backend::{BackendKind, Engine, Precision, Runtime, Scored};
 pub use batch::{Example, Source};
 pub use config::{Config, EncoderAttention, SpecialTokens, Stack};
 pub use gradients::StepOptions;
+pub use incremental::Incremental;
+pub use kernels::cpu::simd::arch as instruction_set;
 pub use network::Seq2Seq;
 pub use weights::{HostTensor, LOGITS_BIAS, Weights};

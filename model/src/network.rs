@@ -5,10 +5,10 @@ use std::sync::Arc;
 use burn::module::{Module, Param};
 use burn::prelude::{Backend, Tensor};
 
-use crate::decoder::{Decoder, Memory};
+use crate::decoder::{Decoder, DecoderLayer, Memory};
 use crate::encoder::Encoder;
-use crate::kernels::{Affine, AttentionPlan, Kernels, Noise, Pattern, Span};
-use crate::layers::{Embedding, LayerNorm, declare};
+use crate::kernels::{AttentionPlan, Dense, Int8Matrix, Kernels, Noise, Pattern, Span};
+use crate::layers::{Embedding, LayerNorm, declare, round};
 use crate::{Config, Example, Source};
 
 /// LED or BART, as its config says.
@@ -19,6 +19,8 @@ pub struct Seq2Seq<B: Backend> {
     pub(crate) encoder: Encoder<B>,
     pub(crate) decoder: Decoder<B>,
     final_logits_bias: Param<Tensor<B, 2>>,
+    #[module(skip)]
+    shared_int8: Option<Arc<Int8Matrix>>,
     #[module(skip)]
     pub(crate) config: Config,
 }
@@ -50,8 +52,21 @@ impl<B: Kernels> Seq2Seq<B> {
             encoder: Encoder::new(config, device),
             decoder: Decoder::new(config, device),
             final_logits_bias: declare([1, config.vocabulary], device),
+            shared_int8: None,
             config: config.clone(),
         }
+    }
+
+    /// The network with the weights of a decoding step rounded to eight bits. Not for training.
+    pub(crate) fn rounded(mut self) -> Self {
+        (self.shared.weight, self.shared_int8) = round(self.shared.weight);
+        self.decoder.layers = self
+            .decoder
+            .layers
+            .into_iter()
+            .map(DecoderLayer::rounded)
+            .collect();
+        self
     }
 
     /// `[source tokens, width]`.
@@ -136,8 +151,9 @@ impl<B: Kernels> Seq2Seq<B> {
         B::cross_entropy(decoded, self.head(), &labels)
     }
 
-    pub(crate) fn head(&self) -> Affine<B, 2> {
-        Affine {
+    pub(crate) fn head(&self) -> Dense<B> {
+        Dense {
+            int8: self.shared_int8.clone(),
             weight: self.shared.weight.val(),
             bias: self.final_logits_bias.val().squeeze_dim(0),
         }

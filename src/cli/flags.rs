@@ -7,7 +7,7 @@ use clap::{Args, ValueEnum};
 use paperdeck_checkpoints::Decoding;
 use paperdeck_data::{Dataset, Rules, Split, Topic};
 use paperdeck_eval::{Rouge, Variant};
-use paperdeck_model::BackendKind;
+use paperdeck_model::{BackendKind, Precision, Runtime};
 use paperdeck_train::Recipe;
 
 use crate::builtin;
@@ -62,6 +62,32 @@ impl From<&DecodingFlags> for Decoding {
     }
 }
 
+#[derive(Clone, Copy, ValueEnum)]
+enum PrecisionName {
+    /// The weights as they are
+    #[value(alias = "fp32")]
+    F32,
+    /// The decoder's weights in eight bits: faster decoding, slightly different text
+    Int8,
+}
+
+#[derive(Args)]
+pub struct PrecisionFlag {
+    /// How weights are held
+    #[arg(long, default_value = "f32")]
+    precision: PrecisionName,
+}
+
+impl PrecisionFlag {
+    pub fn on(&self, backend: BackendKind) -> Runtime {
+        let precision = match self.precision {
+            PrecisionName::F32 => Precision::F32,
+            PrecisionName::Int8 => Precision::Int8,
+        };
+        Runtime { backend, precision }
+    }
+}
+
 /// One network, and a PAIRS file for it.
 #[derive(Args)]
 pub struct PairsFlags {
@@ -76,6 +102,8 @@ pub struct PairsFlags {
     /// Cut longer inputs [default: as in the model's training, else all it can take]
     #[arg(long, value_name = "N")]
     max_source_tokens: Option<usize>,
+    #[command(flatten)]
+    precision: PrecisionFlag,
 }
 
 impl PairsFlags {
@@ -84,7 +112,7 @@ impl PairsFlags {
         let folder = model::locate_one(&self.model, self.topic)?;
         let trained = Recipe::load(&folder)?.map(|recipe| recipe.max_source_tokens);
         let limit = self.max_source_tokens.or(trained).unwrap_or(usize::MAX);
-        Ok((Model::load(&folder, backend)?, limit))
+        Ok((Model::load(&folder, self.precision.on(backend))?, limit))
     }
 }
 

@@ -9,7 +9,7 @@ use paperdeck_files::{FileError, LineLog, StagedFile, write_json_lines};
 use paperdeck_model::BackendKind;
 use serde::{Deserialize, Serialize};
 
-use super::flags::{DecodingFlags, RulesFlag, SplitFlags};
+use super::flags::{DecodingFlags, PrecisionFlag, RulesFlag, SplitFlags};
 use crate::summariser::{Options, Purpose, System};
 
 /// Write a deck's text for each paper of a split. Run again, it goes on where it was stopped
@@ -29,6 +29,8 @@ pub struct Args {
     /// How headings become topics [default: as in the model's training, else thesis]
     #[arg(long)]
     rules: Option<RulesFlag>,
+    #[command(flatten)]
+    precision: PrecisionFlag,
     #[command(flatten)]
     decoding: DecodingFlags,
 }
@@ -55,7 +57,7 @@ impl Args {
             self.output.display()
         );
         let options = Options {
-            backend,
+            runtime: self.precision.on(backend),
             purpose: Purpose::Scoring,
             rules: self.rules.map(Into::into),
             decoding: (&self.decoding).into(),

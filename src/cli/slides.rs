@@ -8,7 +8,7 @@ use paperdeck_files::write_atomically;
 use paperdeck_model::BackendKind;
 
 use super::WrongCall;
-use super::flags::{DecodingFlags, RulesFlag};
+use super::flags::{DecodingFlags, PrecisionFlag, RulesFlag};
 use super::output::print;
 use crate::summariser::{Options, Purpose, System, ensure_bullets, read_paper};
 
@@ -29,6 +29,8 @@ pub struct Args {
     #[arg(long, default_value = "default")]
     rules: RulesFlag,
     #[command(flatten)]
+    precision: PrecisionFlag,
+    #[command(flatten)]
     decoding: DecodingFlags,
 }
 
@@ -44,7 +46,7 @@ impl Args {
         }
         if !jobs.is_empty() {
             let options = Options {
-                backend,
+                runtime: self.precision.on(backend),
                 purpose: Purpose::Presenting,
                 rules: Some(self.rules.into()),
                 decoding: (&self.decoding).into(),

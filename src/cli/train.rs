@@ -3,7 +3,7 @@ use std::path::{Path, PathBuf};
 use anyhow::{Result, bail};
 use paperdeck_data::{Deck, Entry, Split, Topic};
 use paperdeck_eval::{Rouge, Variant, table};
-use paperdeck_model::BackendKind;
+use paperdeck_model::{BackendKind, Runtime};
 use paperdeck_train::{Corpus, Outcome, Request, TrainConfig};
 
 use super::WrongCall;
@@ -117,7 +117,10 @@ fn preview(run: &Path, entries: &[Entry], backend: BackendKind) -> Result<()> {
         return Ok(());
     }
     let options = Options {
-        backend,
+        runtime: Runtime {
+            backend,
+            ..Runtime::default()
+        },
         purpose: Purpose::Scoring,
         ..Options::default()
     };

@@ -5,6 +5,7 @@
 
 pub(crate) mod cpu;
 mod dropout;
+mod int8;
 pub mod plain;
 mod plan;
 #[cfg(test)]
@@ -16,13 +17,23 @@ use burn::backend::{Autodiff, NdArray};
 use burn::prelude::{Backend, Tensor};
 
 pub use dropout::{Dropout, Noise};
+pub use int8::Int8Matrix;
 pub use plan::{AttentionPlan, Pattern, Span};
 
 const NORM_EPSILON: f32 = 1e-5;
 
-/// The weight and bias of a linear layer (`[outputs, inputs]`) or of a layer norm.
-pub struct Affine<B: Backend, const D: usize> {
-    pub weight: Tensor<B, D>,
+/// A linear layer's parameters.
+pub struct Dense<B: Backend> {
+    /// `[outputs, inputs]`.
+    pub weight: Tensor<B, 2>,
+    pub bias: Tensor<B, 1>,
+    /// The same values as `weight`, if they have been rounded.
+    pub int8: Option<Arc<Int8Matrix>>,
+}
+
+/// A layer norm's parameters.
+pub struct Norm<B: Backend> {
+    pub gain: Tensor<B, 1>,
     pub bias: Tensor<B, 1>,
 }
 
@@ -65,7 +76,7 @@ pub trait Kernels: Backend {
     }
 
     /// `input · weightᵀ + bias`.
-    fn project(input: Tensor<Self, 2>, layer: Affine<Self, 2>) -> Tensor<Self, 2> {
+    fn project(input: Tensor<Self, 2>, layer: Dense<Self>) -> Tensor<Self, 2> {
         plain::project(input, layer)
     }
 
@@ -73,7 +84,7 @@ pub trait Kernels: Backend {
     fn gelu_project(
         input: Tensor<Self, 2>,
         dropout: Dropout,
-        layer: Affine<Self, 2>,
+        layer: Dense<Self>,
     ) -> Tensor<Self, 2> {
         plain::gelu_project(input, dropout, layer)
     }
@@ -83,7 +94,7 @@ pub trait Kernels: Backend {
         input: Tensor<Self, 2>,
         dropout: Dropout,
         residual: Tensor<Self, 2>,
-        norm: Affine<Self, 1>,
+        norm: Norm<Self>,
     ) -> Tensor<Self, 2> {
         plain::add_norm(input, dropout, residual, norm)
     }
@@ -100,7 +111,7 @@ pub trait Kernels: Backend {
     /// The cross-entropy of `project(input)` against `targets`, one value a token.
     fn cross_entropy(
         input: Tensor<Self, 2>,
-        layer: Affine<Self, 2>,
+        layer: Dense<Self>,
         targets: &[u32],
     ) -> Tensor<Self, 1> {
         plain::cross_entropy(input, layer, targets)

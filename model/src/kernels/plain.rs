@@ -4,7 +4,9 @@ use burn::prelude::{Backend, Bool, Int, Tensor, TensorData};
 use burn::tensor::activation::{log_softmax, softmax};
 
 use super::plan::score_scale;
-use super::{AdamWStep, Affine, AttentionPlan, Dropout, Moments, NORM_EPSILON, Pattern, Qkv, Span};
+use super::{
+    AdamWStep, AttentionPlan, Dense, Dropout, Moments, NORM_EPSILON, Norm, Pattern, Qkv, Span,
+};
 
 /// The fewest queries that the band takes at once; a narrow window would make many tiny products.
 const SMALLEST_CHUNK: usize = 32;
@@ -22,14 +24,14 @@ pub fn lookup<B: Backend>(table: Tensor<B, 2>, ids: &[u32]) -> Tensor<B, 2> {
     table.select(0, ids)
 }
 
-pub fn project<B: Backend>(input: Tensor<B, 2>, layer: Affine<B, 2>) -> Tensor<B, 2> {
+pub fn project<B: Backend>(input: Tensor<B, 2>, layer: Dense<B>) -> Tensor<B, 2> {
     input.matmul(layer.weight.transpose()) + layer.bias.unsqueeze()
 }
 
 pub fn gelu_project<B: Backend>(
     input: Tensor<B, 2>,
     mask: Dropout,
-    layer: Affine<B, 2>,
+    layer: Dense<B>,
 ) -> Tensor<B, 2> {
     // Spelt out, because the gradient of burn's own GELU is the tanh approximation's.
     let gate = ((input.clone() * std::f32::consts::FRAC_1_SQRT_2).erf() + 1.0) * 0.5;
@@ -40,12 +42,12 @@ pub fn add_norm<B: Backend>(
     input: Tensor<B, 2>,
     mask: Dropout,
     residual: Tensor<B, 2>,
-    norm: Affine<B, 1>,
+    norm: Norm<B>,
 ) -> Tensor<B, 2> {
     let sum = dropout(input, mask) + residual;
     let centred = sum.clone() - sum.mean_dim(1);
     let variance = (centred.clone() * centred.clone()).mean_dim(1);
-    centred / (variance + NORM_EPSILON).sqrt() * norm.weight.unsqueeze() + norm.bias.unsqueeze()
+    centred / (variance + NORM_EPSILON).sqrt() * norm.gain.unsqueeze() + norm.bias.unsqueeze()
 }
 
 pub fn dropout<B: Backend>(input: Tensor<B, 2>, mask: Dropout) -> Tensor<B, 2> {
@@ -160,7 +162,7 @@ fn mask<B: Backend>(
 
 pub fn cross_entropy<B: Backend>(
     input: Tensor<B, 2>,
-    layer: Affine<B, 2>,
+    layer: Dense<B>,
     targets: &[u32],
 ) -> Tensor<B, 1> {
     let ids = indices::<B>(targets.iter().map(|&id| id as usize), &input.device());

@@ -57,9 +57,10 @@ fn assert_twins<const N: usize>(
     }
 }
 
-fn layer(weight: Matrix, bias: Matrix) -> Affine<Tracked, 2> {
-    Affine {
+fn layer(weight: Matrix, bias: Matrix) -> Dense<Tracked> {
+    Dense {
         weight,
+        int8: None,
         bias: bias.squeeze_dim(0),
     }
 }
@@ -173,9 +174,25 @@ proptest! {
     }
 
     #[test]
+    fn int8(rows in row_count(), inputs in 1..200usize, outputs in 1..900usize) {
+        let exact = HostTensor::of(random([outputs, inputs], 1)).values;
+        let mut rounded = exact.clone();
+        let int8 = Arc::new(Int8Matrix::round(&mut rounded, inputs));
+        // Half a step of a row whose largest value is at most 2.
+        prop_assert!(exact.iter().zip(&rounded).all(|(a, b)| (a - b).abs() <= 1.001 / 127.0));
+        let layer = || Dense {
+            weight: Tensor::from_data(TensorData::new(rounded.clone(), [outputs, inputs]), &Default::default()),
+            bias: random([1, outputs], 2).squeeze_dim(0),
+            int8: Some(int8.clone()),
+        };
+        let input = random([rows, inputs], 3);
+        assert_close(Flex::project(input.clone(), layer()), plain::project(input, layer()));
+    }
+
+    #[test]
     fn add_norm_and_dropout(rows in row_count(), width in 3..800usize, rate in prop_oneof![Just(0.0), Just(0.3f32)]) {
         let dropout = Noise::seeded(5).dropout(rate);
-        let norm = |gain: Matrix, bias: Matrix| Affine { weight: gain.squeeze_dim(0), bias: bias.squeeze_dim(0) };
+        let norm = |gain: Matrix, bias: Matrix| Norm { gain: gain.squeeze_dim(0), bias: bias.squeeze_dim(0) };
         assert_twins(
             [[rows, width], [rows, width], [1, width], [1, width]],
             |[input, rest, gain, bias]| Tracked::add_norm(input, dropout, rest, norm(gain, bias)),

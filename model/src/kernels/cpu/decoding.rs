@@ -3,9 +3,9 @@
 use rayon::prelude::*;
 
 use super::buffer::Buffer;
-use super::math::{exp, maximum, sum};
+use super::math::{add_scaled, exp, maximum, sum};
 use super::matrix::{Matrix, MatrixMut, blocks};
-use super::simd::vectorised;
+use super::simd::{arch, prefetch, vectorised};
 use super::skinny::add_dots;
 use super::tile::{Store, multiply};
 use crate::kernels::plan::score_scale;
@@ -56,7 +56,7 @@ pub fn attend_rows(
         .into_par_iter()
         .for_each(|(output, query, rows)| {
             let caches = [keys.matrix(), values.matrix()];
-            super::simd::arch().dispatch(Listed {
+            arch().dispatch(Listed {
                 output,
                 query,
                 caches,
@@ -150,16 +150,22 @@ impl Part {
     ) -> Self {
         let ((count, width), length) = (queries.shape(), keys.shape().0);
         let head_columns = blocks(0..width, width / heads).enumerate();
-        let run_length = if heads == 1 { length } else { RUN };
         let mut weights = vec![0.0; heads * count * length];
         let mut scores = MatrixMut::new(&mut weights, length);
-        for run in blocks(0..length, run_length) {
+        for run in blocks(0..length, RUN) {
             for (head, columns) in head_columns.clone() {
                 add_dots(
                     scores.block(head * count..(head + 1) * count, run.clone()),
                     queries.columns(columns.clone()),
-                    keys.rows(run.clone()).columns(columns),
+                    keys.columns(columns.clone()),
+                    run.start,
                 );
+                // The values arrive while the scores are computed.
+                for row in run.clone() {
+                    for line in values.row(row)[columns.clone()].chunks(16) {
+                        prefetch(line.as_ptr());
+                    }
+                }
             }
         }
         let mut softmaxes = Vec::with_capacity(heads * count);
@@ -169,7 +175,7 @@ impl Part {
         let weights = Matrix::new(&weights, length);
         let mut mixed = vec![0.0; count * width];
         let mut output = MatrixMut::new(&mut mixed, width);
-        for run in blocks(0..length, run_length) {
+        for run in blocks(0..length, RUN) {
             for (head, columns) in head_columns.clone() {
                 multiply(
                     output.block(0..count, columns.clone()),
@@ -200,7 +206,7 @@ fn merge(output: &mut [f32], parts: &[Part]) {
                 let (part_most, part_total) = part.softmaxes[softmax];
                 let factor = exp(part_most - most);
                 total += factor * part_total;
-                super::math::add_scaled(output, factor, &part.mixed[cell * head_width..]);
+                add_scaled(output, factor, &part.mixed[cell * head_width..]);
             }
             output.iter_mut().for_each(|value| *value /= total);
         }

@@ -8,22 +8,27 @@ use super::math::{add_scaled, gelu, gelu_slope};
 use super::matrix::Matrix;
 use super::product::add_product;
 use super::simd::vectorised;
-use super::skinny::{self, add_skinny_product};
-use crate::kernels::Dropout;
+use super::skinny::{self, Int8Rows, add_skinny_product};
+use crate::kernels::{Dropout, Int8Matrix};
 
-pub fn linear([input, weight, bias]: [Buffer; 3]) -> Differentiable<3> {
-    Differentiable::new(project(&input, &weight, &bias), move |gradient, wanted| {
-        project_backward(&gradient, &input, &weight, wanted)
-    })
+pub fn linear([input, weight, bias]: [Buffer; 3], int8: Option<&Int8Matrix>) -> Differentiable<3> {
+    Differentiable::new(
+        project(&input, &weight, &bias, int8),
+        move |gradient, wanted| project_backward(&gradient, &input, &weight, wanted),
+    )
 }
 
-pub fn gelu_project([input, weight, bias]: [Buffer; 3], dropout: Dropout) -> Differentiable<3> {
+pub fn gelu_linear(
+    [input, weight, bias]: [Buffer; 3],
+    dropout: Dropout,
+    int8: Option<&Int8Matrix>,
+) -> Differentiable<3> {
     let activate = move |input: &Buffer| {
         let mut activation = input.zeros_like();
         update(&mut activation, input, dropout, Activate);
         activation
     };
-    let output = project(&activate(&input), &weight, &bias);
+    let output = project(&activate(&input), &weight, &bias, int8);
     Differentiable::new(output, move |gradient, wanted| {
         // Recomputing the activation costs a fiftieth of the products, and a quarter of the
         // layer's memory is saved.
@@ -42,14 +47,19 @@ pub fn gelu_project([input, weight, bias]: [Buffer; 3], dropout: Dropout) -> Dif
     })
 }
 
-pub fn project(input: &Buffer, weight: &Buffer, bias: &Buffer) -> Buffer {
-    let (rows, outputs) = (input.rows(), weight.rows());
-    let mut output = Buffer::new(bias.values().repeat(rows), [rows, outputs]);
-    if rows <= skinny::MOST_ROWS {
-        add_skinny_product(output.matrix_mut(), input.matrix(), weight.matrix());
-    } else {
-        let weight = weight.matrix().transposed();
-        add_product(output.matrix_mut(), input.matrix(), weight);
+pub fn project(
+    input: &Buffer,
+    weight: &Buffer,
+    bias: &Buffer,
+    int8: Option<&Int8Matrix>,
+) -> Buffer {
+    let rows = input.rows();
+    let mut output = Buffer::repeated(bias.values(), rows);
+    let (cells, input) = (output.matrix_mut(), input.matrix());
+    match int8 {
+        _ if rows > skinny::MOST_ROWS => add_product(cells, input, weight.matrix().transposed()),
+        Some(int8) => add_skinny_product(cells, input, Int8Rows::from(int8)),
+        None => add_skinny_product(cells, input, weight.matrix()),
     }
     output
 }

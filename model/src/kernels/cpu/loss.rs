@@ -10,7 +10,7 @@ use super::math::{exp, log_sum_exp};
 use super::simd::vectorised;
 
 pub fn cross_entropy([input, weight, bias]: [Buffer; 3], targets: &[u32]) -> Differentiable<3> {
-    let mut logits = project(&input, &weight, &bias);
+    let mut logits = project(&input, &weight, &bias, None);
     let width = logits.width();
     let (normalisers, losses): (Vec<f32>, Vec<f32>) = (logits.values().par_chunks(width))
         .zip(targets)

@@ -53,6 +53,13 @@ pub fn gelu_slope(x: f32) -> f32 {
     x.mul_add(density, distribution)
 }
 
+/// The nearest integer to a small `x`. A cast would saturate, which does not vectorise.
+#[inline(always)]
+pub fn nearest(x: f32) -> i32 {
+    const ROUNDER: f32 = 12_582_912.0;
+    (x + ROUNDER).to_bits().wrapping_sub(ROUNDER.to_bits()) as i32
+}
+
 /// The larger of two, in one instruction: unlike `f32::max`, it does not look for NaN.
 #[inline(always)]
 pub fn larger(a: f32, b: f32) -> f32 {

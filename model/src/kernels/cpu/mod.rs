@@ -21,7 +21,7 @@ use std::sync::Arc;
 
 use burn::prelude::Tensor;
 
-use super::{AdamWStep, Affine, AttentionPlan, Dropout, Kernels, Moments, Qkv};
+use super::{AdamWStep, AttentionPlan, Dense, Dropout, Kernels, Moments, Norm, Qkv};
 use graph::{OnFlex, primitive};
 
 impl<B: OnFlex> Kernels for B {
@@ -29,13 +29,17 @@ impl<B: OnFlex> Kernels for B {
         B::apply([primitive(table)], |[table]| rows::lookup(table, ids))
     }
 
-    fn project(input: Tensor<B, 2>, layer: Affine<B, 2>) -> Tensor<B, 2> {
-        B::apply(with_layer(input, layer), linear::linear)
+    fn project(input: Tensor<B, 2>, layer: Dense<B>) -> Tensor<B, 2> {
+        let int8 = layer.int8.clone();
+        B::apply(with_layer(input, layer), |inputs| {
+            linear::linear(inputs, int8.as_deref())
+        })
     }
 
-    fn gelu_project(input: Tensor<B, 2>, dropout: Dropout, layer: Affine<B, 2>) -> Tensor<B, 2> {
+    fn gelu_project(input: Tensor<B, 2>, dropout: Dropout, layer: Dense<B>) -> Tensor<B, 2> {
+        let int8 = layer.int8.clone();
         B::apply(with_layer(input, layer), |inputs| {
-            linear::gelu_project(inputs, dropout)
+            linear::gelu_linear(inputs, dropout, int8.as_deref())
         })
     }
 
@@ -43,12 +47,13 @@ impl<B: OnFlex> Kernels for B {
         input: Tensor<B, 2>,
         dropout: Dropout,
         residual: Tensor<B, 2>,
-        norm: Affine<B, 1>,
+        norm: Norm<B>,
     ) -> Tensor<B, 2> {
-        let [input, gain, bias] = with_layer(input, norm);
-        B::apply([input, primitive(residual), gain, bias], |inputs| {
-            norm::add_norm(inputs, dropout)
-        })
+        let [gain, bias] = [norm.gain, norm.bias].map(primitive);
+        B::apply(
+            [primitive(input), primitive(residual), gain, bias],
+            |inputs| norm::add_norm(inputs, dropout),
+        )
     }
 
     fn dropout(input: Tensor<B, 2>, dropout: Dropout) -> Tensor<B, 2> {
@@ -68,7 +73,7 @@ impl<B: OnFlex> Kernels for B {
         })
     }
 
-    fn cross_entropy(input: Tensor<B, 2>, layer: Affine<B, 2>, targets: &[u32]) -> Tensor<B, 1> {
+    fn cross_entropy(input: Tensor<B, 2>, layer: Dense<B>, targets: &[u32]) -> Tensor<B, 1> {
         B::apply(with_layer(input, layer), |inputs| {
             loss::cross_entropy(inputs, targets)
         })
@@ -99,10 +104,7 @@ impl<B: OnFlex> Kernels for B {
     }
 }
 
-fn with_layer<B: OnFlex, const D: usize>(
-    input: Tensor<B, 2>,
-    layer: Affine<B, D>,
-) -> [B::FloatTensorPrimitive; 3] {
+fn with_layer<B: OnFlex>(input: Tensor<B, 2>, layer: Dense<B>) -> [B::FloatTensorPrimitive; 3] {
     [
         primitive(input),
         primitive(layer.weight),

@@ -23,13 +23,20 @@ pub fn arch() -> Arch {
 /// must be `#[inline(always)]` to share in that.
 macro_rules! vectorised {
     ($body:expr) => {
-        $crate::kernels::cpu::simd::arch().dispatch(
+        $crate::kernels::cpu::simd::dispatch(
             #[inline(always)]
             || $body,
         )
     };
 }
 pub(crate) use vectorised;
+
+/// The bound makes `block` a true `FnOnce`. Given to pulp directly, it would be called through a
+/// shim that is not inlined, and so compiled without the vector instructions.
+#[inline(always)]
+pub fn dispatch<R>(block: impl FnOnce() -> R) -> R {
+    arch().dispatch(block)
+}
 
 /// Asks for the cache line at `address`, which need not be valid.
 #[inline(always)]

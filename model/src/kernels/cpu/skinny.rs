@@ -2,50 +2,136 @@
 //! weight, so that is read once, in order and unpacked.
 #![allow(unsafe_code)]
 
-use pulp::{Simd, WithSimd};
+use pulp::{Simd, WithSimd, bytemuck};
 use rayon::prelude::*;
 
 use super::matrix::{Matrix, MatrixMut, blocks};
 use super::product::WORTH_THREADS;
 use super::simd::{arch, prefetch};
+use crate::kernels::Int8Matrix;
 
 /// Above this many rows, packing the weight pays.
 pub const MOST_ROWS: usize = 32;
 
+/// A right operand: rows of numbers, each with a factor.
+pub trait Rows: Copy + Sync {
+    type Number: Copy + Into<f32>;
+
+    fn cells(&self, row: usize) -> &[Self::Number];
+
+    fn factor(&self, row: usize) -> f32;
+
+    /// Numbers from one row's start to the next's.
+    fn stride(&self) -> usize;
+
+    /// # Safety
+    /// A vector's worth of numbers at `address` is readable.
+    unsafe fn load<S: Simd>(simd: S, address: *const Self::Number) -> S::f32s;
+}
+
+impl Rows for Matrix<'_> {
+    type Number = f32;
+
+    #[inline(always)]
+    fn cells(&self, row: usize) -> &[f32] {
+        self.row(row)
+    }
+
+    #[inline(always)]
+    fn factor(&self, _: usize) -> f32 {
+        1.0
+    }
+
+    #[inline(always)]
+    fn stride(&self) -> usize {
+        self.strides().0
+    }
+
+    #[inline(always)]
+    unsafe fn load<S: Simd>(_: S, address: *const f32) -> S::f32s {
+        // SAFETY: the caller's promise.
+        unsafe { address.cast::<S::f32s>().read_unaligned() }
+    }
+}
+
+#[derive(Clone, Copy)]
+pub struct Int8Rows<'a> {
+    matrix: &'a Int8Matrix,
+    columns: usize,
+}
+
+impl<'a> From<&'a Int8Matrix> for Int8Rows<'a> {
+    fn from(matrix: &'a Int8Matrix) -> Self {
+        let columns = matrix.integers.len() / matrix.scales.len();
+        Self { matrix, columns }
+    }
+}
+
+impl Rows for Int8Rows<'_> {
+    type Number = i8;
+
+    #[inline(always)]
+    fn cells(&self, row: usize) -> &[i8] {
+        &self.matrix.integers[row * self.columns..][..self.columns]
+    }
+
+    #[inline(always)]
+    fn factor(&self, row: usize) -> f32 {
+        self.matrix.scales[row]
+    }
+
+    #[inline(always)]
+    fn stride(&self) -> usize {
+        self.columns
+    }
+
+    #[inline(always)]
+    unsafe fn load<S: Simd>(simd: S, address: *const i8) -> S::f32s {
+        let mut vector = [simd.splat_f32s(0.0)];
+        let lanes: &mut [f32] = bytemuck::cast_slice_mut(&mut vector);
+        for (lane, value) in lanes.iter_mut().enumerate() {
+            // SAFETY: the caller's promise.
+            *value = f32::from(unsafe { *address.add(lane) });
+        }
+        vector[0]
+    }
+}
+
 /// `output += input · weightᵀ`.
-pub fn add_skinny_product(mut output: MatrixMut<'_>, input: Matrix<'_>, weight: Matrix<'_>) {
-    let (outputs, depth) = weight.shape();
+pub fn add_skinny_product(mut output: MatrixMut<'_>, input: Matrix<'_>, weight: impl Rows) {
+    let (outputs, depth) = (output.shape().1, input.shape().1);
     let even_share = outputs.div_ceil(rayon::current_num_threads());
     let share = (even_share.max(WORTH_THREADS / depth)).next_multiple_of(16);
     let shares: Vec<_> = blocks(0..outputs, share)
-        .map(|range| (output.take_columns(range.len()), weight.rows(range)))
+        .map(|range| (output.take_columns(range.len()), range.start))
         .collect();
-    (shares.into_par_iter()).for_each(|(output, weight)| add_dots(output, input, weight));
+    (shares.into_par_iter()).for_each(|(output, first)| add_dots(output, input, weight, first));
 }
 
-/// `output += left · rightᵀ` on one thread. The rows of both operands are contiguous.
-pub fn add_dots(output: MatrixMut<'_>, left: Matrix<'_>, right: Matrix<'_>) {
-    assert!(left.shape().1 == right.shape().1);
-    assert!(output.shape() == (left.shape().0, right.shape().0));
+/// `output += left · right[first..]ᵀ` on one thread.
+pub fn add_dots(output: MatrixMut<'_>, left: Matrix<'_>, right: impl Rows, first: usize) {
+    assert!(output.shape().0 == left.shape().0);
     arch().dispatch(Dots {
         output,
         left,
         right,
+        first,
     });
 }
 
-struct Dots<'a> {
+struct Dots<'a, T> {
     output: MatrixMut<'a>,
     left: Matrix<'a>,
-    right: Matrix<'a>,
+    right: T,
+    first: usize,
 }
 
-impl WithSimd for Dots<'_> {
+impl<T: Rows> WithSimd for Dots<'_, T> {
     type Output = ();
 
     #[inline(always)]
     fn with_simd<S: Simd>(mut self, simd: S) {
-        let (mut column, columns) = (0, self.right.shape().0);
+        let (mut column, columns) = (0, self.output.shape().1);
         while column < columns {
             column += match columns - column {
                 4.. if S::REGISTER_COUNT >= 32 => self.strip::<S, 4>(simd, column),
@@ -56,7 +142,7 @@ impl WithSimd for Dots<'_> {
     }
 }
 
-impl Dots<'_> {
+impl<T: Rows> Dots<'_, T> {
     #[inline(always)]
     fn strip<S: Simd, const C: usize>(&mut self, simd: S, column: usize) -> usize {
         let (mut row, rows) = (0, self.left.shape().0);
@@ -79,39 +165,50 @@ impl Dots<'_> {
         row: usize,
         column: usize,
     ) -> usize {
-        let left: [&[f32]; R] = std::array::from_fn(|r| self.left.row(row + r));
-        let right: [&[f32]; C] = std::array::from_fn(|c| self.right.row(column + c));
+        const ROWS_AHEAD: usize = 8;
         let depth = self.left.shape().1;
-        let whole = depth - depth % S::F32_LANES;
-        let ahead = C * self.right.strides().0;
+        let (mut left, mut right): ([&[f32]; R], [&[T::Number]; C]) = ([&[]; R], [&[]; C]);
+        for r in 0..R {
+            left[r] = self.left.row(row + r);
+        }
+        for c in 0..C {
+            right[c] = &self.right.cells(self.first + column + c)[..depth];
+        }
+        let (ahead, mut at) = (ROWS_AHEAD * self.right.stride(), 0);
         let mut sums = [[simd.splat_f32s(0.0); C]; R];
-        for at in (0..whole).step_by(S::F32_LANES) {
-            // SAFETY: every row is `depth` long, and a whole vector lies at `at`.
-            let load =
-                |row: &[f32]| unsafe { row.as_ptr().add(at).cast::<S::f32s>().read_unaligned() };
+        while at + S::F32_LANES <= depth {
             let mut lines = [simd.splat_f32s(0.0); C];
             for c in 0..C {
                 prefetch(right[c].as_ptr().wrapping_add(at + ahead));
-                lines[c] = load(right[c]);
+                // SAFETY: the row is `depth` long, so a whole vector lies at `at`.
+                lines[c] = unsafe { T::load(simd, right[c].as_ptr().add(at)) };
             }
             for r in 0..R {
-                let line = load(left[r]);
+                // SAFETY: as above.
+                let line = unsafe { Matrix::load(simd, left[r].as_ptr().add(at)) };
                 for c in 0..C {
                     sums[r][c] = simd.mul_add_e_f32s(line, lines[c], sums[r][c]);
+                }
+            }
+            at += S::F32_LANES;
+        }
+        let mut totals = [[0.0; C]; R];
+        for r in 0..R {
+            for c in 0..C {
+                totals[r][c] = simd.reduce_sum_f32s(sums[r][c]);
+            }
+        }
+        for at in at..depth {
+            for r in 0..R {
+                for c in 0..C {
+                    totals[r][c] += left[r][at] * right[c][at].into();
                 }
             }
         }
         for r in 0..R {
             let cells = &mut self.output.row(row + r)[column..column + C];
             for c in 0..C {
-                cells[c] += simd.reduce_sum_f32s(sums[r][c]);
-            }
-        }
-        for at in whole..depth {
-            for r in 0..R {
-                for c in 0..C {
-                    self.output.row(row + r)[column + c] += left[r][at] * right[c][at];
-                }
+                cells[c] += totals[r][c] * self.right.factor(self.first + column + c);
             }
         }
         R

@@ -1,0 +1,115 @@
+//! Real weights and real data. Run with `--include-ignored`; see docs/development.md.
+
+use serde_json::{Value, json};
+
+use crate::support::*;
+
+fn with_sciduet() -> Sandbox {
+    let data = std::env::var("PAPERDECK_TEST_DATA").expect("PAPERDECK_TEST_DATA is not set");
+    let sandbox = Sandbox::with_hub();
+    let published = paperdeck_data::sciduet::read(&repository(&data).join("sciduet"));
+    published.unwrap().save(&sandbox.path("sciduet")).unwrap();
+    sandbox
+}
+
+fn number(value: &Value) -> f64 {
+    value.as_f64().unwrap()
+}
+
+#[test]
+#[ignore = "needs PAPERDECK_TEST_DATA and the hub"]
+fn sciduet_has_the_reference_statistics() {
+    let stats = with_sciduet().json("data stats sciduet --json");
+    assert_eq!(
+        stats["papers"],
+        json!({"train": 136, "validation": 55, "test": 81})
+    );
+    assert_close(
+        &[number(&stats["slides_per_paper"])],
+        &[15.48],
+        0.005,
+        "slides",
+    );
+    assert_close(
+        &[number(&stats["abstract_tokens"]) / 160.8],
+        &[1.0],
+        0.01,
+        "abstract",
+    );
+    for (topic, tokens, pairs) in [
+        ("introduction", 753.9, 37),
+        ("method", 3201.3, 135),
+        ("result", 730.2, 98),
+        ("conclusion", 309.8, 96),
+    ] {
+        assert_close(
+            &[number(&stats["topics"][topic]["paper_tokens"]) / tokens],
+            &[1.0],
+            0.01,
+            topic,
+        );
+        assert_eq!(stats["topics"][topic]["pairs"]["train"], pairs);
+    }
+}
+
+#[test]
+#[ignore = "needs PAPERDECK_TEST_DATA"]
+fn lead_has_the_reference_scores() {
+    let (sandbox, split) = (with_sciduet(), "--data sciduet --split test");
+    sandbox.succeeds(&format!("predict --model lead {split} -o lead.jsonl"));
+    for (variant, expected) in [("standard", [38.17, 11.04]), ("thesis", [25.17, 7.62])] {
+        let report = sandbox.json(&format!(
+            "evaluate lead.jsonl {split} --json --variant {variant}"
+        ));
+        let scores =
+            ["rouge1", "rouge2"].map(|name| 100.0 * number(&report[0]["overall"][name]["f1"]));
+        assert_close(&scores, &expected, 0.3, variant);
+    }
+}
+
+#[test]
+#[ignore = "needs the hub"]
+fn led_base_has_the_reference_size_and_loss() {
+    let sandbox = Sandbox::with_hub();
+    assert_mentions(
+        &sandbox.succeeds("convert facebook/bart-base -o led").stdout,
+        &["161844480 parameters"],
+    );
+    let pair = json!({
+        "source": "Slides are short summaries of a paper.",
+        "context": "We study slides.",
+        "target": "Slides summarise papers",
+    });
+    sandbox.write_lines("pair.jsonl", &[pair]);
+    for model in ["led", "facebook/bart-base"] {
+        let lines = sandbox.lines(&format!("loss --model {model} pair.jsonl"));
+        assert_close(&numbers(&lines, "loss"), &[4.6220], 1e-4, model);
+    }
+}
+
+#[test]
+#[ignore = "needs the hub"]
+fn the_quick_preset_learns_and_prints_a_deck() {
+    let sandbox = Sandbox::with_hub();
+    let output = sandbox.succeeds("train quick -o run").stdout;
+    assert_mentions(
+        &output,
+        &[
+            "## Introduction",
+            "## Method",
+            "## Result",
+            "## Conclusion",
+            "ROUGE-1",
+        ],
+    );
+    for topic in ["introduction", "method", "result", "conclusion"] {
+        let losses = numbers(
+            &json_lines(&sandbox.read(&format!("run/{topic}/validation.jsonl"))),
+            "loss",
+        );
+        assert!(
+            losses[losses.len() - 1] < losses[0] - 0.5,
+            "{topic}: {losses:?}"
+        );
+    }
+}
