@@ -61,7 +61,7 @@ class Harness:
         self.config = json.loads((self.led / "config.json").read_text())
         self.tokenizer = Tokenizer.from_file(str(self.led / "tokenizer.json"))
         papers = [json.loads(it.read_text()) for it in sorted(ROOT.glob("examples/papers/*"))]
-        self.text = " ".join([it["text"] for paper in papers for it in paper["sections"]] * 8)
+        self.text = " ".join([it["text"] for paper in papers for it in paper["sections"]] * 16)
 
     def paperdeck(self, *arguments: object) -> Measured:
         return run(self.programs["paperdeck"], "--threads", self.threads, *arguments)[1]
@@ -106,11 +106,13 @@ class Harness:
     def peak_flops(self) -> float:
         return max(self.job("paperdeck", "peak", 2, 2)[0])
 
-    def train(self, source: int, target: int, batch: int = 1, recompute: bool = False) -> Measured:
+    def train(
+        self, source: int, target: int, steps: int, batch: int = 1, recompute: bool = False
+    ) -> Measured:
         """The `train` command itself, so the memory includes loading and saving."""
         settings = {
             "model": self.led,
-            "max_steps": self.repeats,
+            "max_steps": steps,
             "batch_size": batch,
             "max_source_tokens": source,
             "max_target_tokens": target,
@@ -121,12 +123,12 @@ class Harness:
             pairs = self.pairs(source, target, batch)
             measured = self.paperdeck("train", "thesis", "--data", pairs, "-o", output, *flags)
             lines = Path(output, "metrics.jsonl").read_text().splitlines()
-        steps = [json.loads(line) for line in lines]
-        assert (steps[0]["source_tokens"], steps[0]["target_tokens"]) == (
+        logged = [json.loads(line) for line in lines]
+        assert (logged[0]["source_tokens"], logged[0]["target_tokens"]) == (
             batch * source,
             batch * target,
         )
-        return Measured.after_warm_up([step["seconds"] for step in steps], measured.gigabytes)
+        return Measured.after_warm_up([step["seconds"] for step in logged], measured.gigabytes)
 
     def hub_folder(self) -> str:
         from huggingface_hub import snapshot_download

@@ -29,18 +29,24 @@ def compare(work: str, ours: Measured, peer: str, theirs: Measured, note: str = 
 
 
 def train(harness: Harness, _: Path | None) -> Rows:
-    for source, target in [(900, 128), (3400, 512)]:
+    # Short steps are repeated more: the heap is still growing during the first few.
+    for source, target, runs in [(900, 128, 3 * harness.repeats), (3400, 512, harness.repeats)]:
         peak = harness.peak_flops()
-        ours = harness.train(source, target)
-        theirs = harness.measure("transformers", "train", source, target)
+        ours = harness.train(source, target, runs)
+        theirs = harness.measure("transformers", "train", source, target, repeats=runs)
         share = harness.step_flops(source, target) / ours.seconds / peak
         note = f", {share:.0%} of the peak of {peak / 1e9:.0f} GFLOPS"
         yield compare(f"Training step, {source:,} / {target}", ours, "transformers", theirs, note)
 
 
 def memory(harness: Harness, _: Path | None) -> Rows:
-    yield ["Training step, batch 2 at 8,192 / 512", show(harness.train(8192, 512, batch=2)), "", ""]
-    recomputed = harness.train(16384, 512, recompute=True)
+    yield [
+        "Training step, batch 2 at 8,192 / 512",
+        show(harness.train(8192, 512, harness.repeats, batch=2)),
+        "",
+        "",
+    ]
+    recomputed = harness.train(16384, 512, harness.repeats, recompute=True)
     yield ["Training step, 16,384 / 512, `recompute`", show(recomputed), "", ""]
 
 

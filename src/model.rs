@@ -2,29 +2,47 @@
 
 use std::path::{Path, PathBuf};
 
-use anyhow::{Context, Result, bail};
+use anyhow::{Context, Result, bail, ensure};
 use paperdeck_checkpoints::{Checkpoint, Description, Hub, Parts};
 use paperdeck_data::Topic;
 use paperdeck_model::search::Settings;
 use paperdeck_model::{Engine, Runtime, Source};
-use paperdeck_train::{Models, find_models};
+use paperdeck_train::{Models, Recipe, find_models};
 
 /// Sources are decoded together, so that a step reads the weights once for all of them. These
 /// bound a batch: by the rows that the decoding kernels are tuned for, and by memory.
-const MOST_BEAMS: usize = 32;
+const MOST_ROWS: usize = 32;
 const MOST_SOURCE_TOKENS: usize = 16_384;
+
+/// The systems that are not networks.
+pub const BUILT_IN: [&str; 2] = ["lead", "default"];
 
 /// `name` is a hub name, a Hugging Face folder or a run folder.
 pub fn locate(name: &str) -> Result<Models> {
-    Ok(find_models(
-        &Hub::from_environment().locate(name, Parts::All)?,
-    )?)
+    let folder = Hub::from_environment().locate(name, Parts::All);
+    if folder.is_err() && !name.contains('/') {
+        log::info!(
+            "`slides` and `predict` also take the built-in systems {}",
+            BUILT_IN.join(" and ")
+        );
+    }
+    Ok(find_models(&folder?)?)
 }
 
 /// The one folder that `name` stands for; `topic` picks among a run's.
 pub fn locate_one(name: &str, topic: Option<Topic>) -> Result<PathBuf> {
+    ensure!(
+        !BUILT_IN.contains(&name),
+        "{name} is a built-in system, and this command needs a network; for a folder of that name, write ./{name}"
+    );
     let mut folders = match locate(name)? {
-        Models::One(folder) => return Ok(folder),
+        Models::One(folder) => {
+            let own = Recipe::load(&folder)?.and_then(|recipe| recipe.topic);
+            if let Some(own) = own.filter(|&own| topic.is_some_and(|topic| topic != own)) {
+                bail!("{name} is the model for {own}; drop --topic, or name the whole run");
+            }
+            return Ok(folder);
+        }
         Models::ByTopic(folders) => folders,
     };
     let topics: Vec<_> = folders.keys().copied().collect();
@@ -77,7 +95,7 @@ impl Model {
             let mut tokens = 0;
             let fitting = sources[first..]
                 .iter()
-                .take(MOST_BEAMS / settings.beams)
+                .take(MOST_ROWS / settings.beams)
                 .take_while(|source| {
                     tokens += source.ids.len();
                     tokens <= MOST_SOURCE_TOKENS

@@ -34,7 +34,11 @@ pub struct Options {
 #[derive(Debug)]
 enum Writer {
     Lead,
-    Network { folder: PathBuf, recipe: Recipe },
+    /// Only a model that paperdeck trained has a recipe.
+    Network {
+        folder: PathBuf,
+        recipe: Option<Recipe>,
+    },
 }
 
 #[derive(Debug)]
@@ -76,7 +80,7 @@ pub fn ensure_bullets(deck: &Deck) -> Result<()> {
 
 impl System {
     pub fn open(name: &str, options: Options) -> Result<Self> {
-        if matches!(name, "lead" | "default") {
+        if model::BUILT_IN.contains(&name) {
             let writers = Topic::ALL.map(|topic| (topic, Writer::Lead)).into();
             return Ok(Self { writers, options });
         }
@@ -100,13 +104,11 @@ impl System {
                 missing.join(", ")
             );
         }
-        let untrained = Recipe {
-            rules: Rules::Thesis,
-            ..Recipe::new(&TrainConfig::default(), None)
-        };
         let mut writers = PerTopic::new();
         for (topic, folder) in folders {
-            let recipe = Recipe::load(&folder)?.unwrap_or_else(|| untrained.clone());
+            let recipe = Recipe::load(&folder)?;
+            // However the path was typed, `predict` then knows it for the same model.
+            let folder = folder.canonicalize().unwrap_or(folder);
             writers.insert(topic, Writer::Network { folder, recipe });
         }
         Ok(Self { writers, options })
@@ -172,7 +174,13 @@ impl System {
                     let kept = loaded.take().filter(|model| model.folder == *folder);
                     let model =
                         kept.map_or_else(|| Model::load(folder, self.options.runtime), Ok)?;
-                    self.generate(loaded.insert(model), recipe, topic, &inputs, finished)?;
+                    self.generate(
+                        loaded.insert(model),
+                        recipe.as_ref(),
+                        topic,
+                        &inputs,
+                        finished,
+                    )?;
                 }
             }
         }
@@ -185,8 +193,14 @@ impl System {
             .rules
             .unwrap_or(match (self.options.purpose, writer) {
                 (Purpose::Presenting, _) => Rules::Default,
-                (Purpose::Scoring, Writer::Lead) => Rules::Thesis,
-                (Purpose::Scoring, Writer::Network { recipe, .. }) => recipe.rules,
+                (
+                    Purpose::Scoring,
+                    Writer::Network {
+                        recipe: Some(recipe),
+                        ..
+                    },
+                ) => recipe.rules,
+                (Purpose::Scoring, _) => Rules::Thesis,
             });
         let stands_in = topic == Topic::Introduction && self.options.purpose == Purpose::Presenting;
         (paper.sentences(rules, topic))
@@ -197,30 +211,35 @@ impl System {
     fn generate(
         &self,
         model: &Model,
-        recipe: &Recipe,
+        recipe: Option<&Recipe>,
         topic: Topic,
         inputs: &[Input<'_>],
         mut finished: impl FnMut(&Input<'_>, Vec<String>) -> Result<()>,
     ) -> Result<()> {
         let description = &model.description;
-        let mut generation = description.generation.clone();
-        if recipe.topic.is_none() {
+        let mut asked = self.options.decoding;
+        if recipe.is_none() {
             let (shortest, longest) = topic.summary_tokens();
-            let longest = longest.min(description.config.decoder.positions);
-            let longest = self.options.decoding.max_length.unwrap_or(longest);
-            generation.decoding = Decoding::for_topic(shortest, longest);
+            let longest = longest
+                .min(description.config.decoder.positions)
+                .max(asked.min_length.unwrap_or(0));
+            asked = asked.or(Decoding::for_topic(
+                shortest,
+                asked.max_length.unwrap_or(longest),
+            ));
         }
-        let settings = generation.settings(
-            self.options.decoding,
-            "the command line",
-            &description.config,
-        )?;
+        let settings =
+            description
+                .generation
+                .settings(asked, "the command line", &description.config)?;
+        let untrained = Recipe::new(&TrainConfig::default(), None);
+        let recipe = recipe.unwrap_or(&untrained);
         let (mut long, mut pairs) = (Vec::new(), Vec::new());
         for input in inputs {
             let pair = recipe.pair(&input.sentences, input.summary);
             // To reach the minimum length from less text than that, a model has to invent some.
             if description.tokenizer.ids(&pair.source)?.len() < settings.min_length {
-                finished(input, input.sentences.clone())?;
+                finished(input, sentences(&pair.source))?;
             } else {
                 long.push(input);
                 pairs.push(pair);

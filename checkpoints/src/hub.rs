@@ -57,9 +57,16 @@ impl Hub {
     /// Follows `HF_ENDPOINT`, `HF_HUB_CACHE`, `HF_HOME`, `HF_TOKEN` and `HF_HUB_OFFLINE`.
     pub fn from_environment() -> Self {
         let variable = |name: &str| std::env::var(name).ok().filter(|value| !value.is_empty());
-        let path = |name: &str| variable(name).map(PathBuf::from);
+        let user = std::env::home_dir().unwrap_or_default();
+        let path = |name: &str| {
+            let path = PathBuf::from(variable(name)?);
+            Some(
+                path.strip_prefix("~")
+                    .map_or(path.clone(), |rest| user.join(rest)),
+            )
+        };
         let home = path("HF_HOME").unwrap_or_else(|| {
-            let standard = || std::env::home_dir().unwrap_or_default().join(".cache");
+            let standard = || user.join(".cache");
             path("XDG_CACHE_HOME")
                 .unwrap_or_else(standard)
                 .join("huggingface")
@@ -99,7 +106,7 @@ impl Hub {
         for optional in [GENERATION_CONFIG, TOKENIZER_CONFIG] {
             match snapshot.fetch(optional) {
                 Ok(_) | Err(HubError::Offline { .. }) => {}
-                Err(error) if snapshot.is_unreachable.get() => log::debug!("{error}"),
+
                 Err(error) => log::warn!("going on without {optional}: {error}"),
             }
         }
@@ -107,14 +114,14 @@ impl Hub {
     }
 }
 
-/// `name` or `owner/name`, where `owner` is not a folder that a mistyped path could start with.
+/// `name` or `owner/name`.
 fn is_hub_name(model: &str) -> bool {
     let parts: Vec<_> = model.split('/').collect();
     let is_word = |part: &&str| {
         part.starts_with(|first: char| first.is_ascii_alphanumeric())
             && (part.chars()).all(|it| it.is_ascii_alphanumeric() || "-_.".contains(it))
     };
-    parts.len() <= 2 && parts.iter().all(is_word) && !Path::new(parts[0]).is_dir()
+    parts.len() <= 2 && parts.iter().all(is_word)
 }
 
 /// One commit of one model.

@@ -11,6 +11,7 @@ mod tensors;
 mod tokenizer;
 
 pub use checkpoint::{Checkpoint, Description, is_model_folder};
+pub use config::LARGEST_SIZE;
 pub use convert::{Conversion, ConversionError};
 pub use generation::{Decoding, DecodingError, GenerationConfig};
 pub use hub::{Hub, HubError, Parts};

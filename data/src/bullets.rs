@@ -3,6 +3,7 @@
 //! Bullets are joined as sentences, each with a full stop. BART never saw a newline in
 //! pre-training and does not learn one from a hundred examples, but it already ends sentences.
 
+use crate::sentences::is_surely_whole;
 use crate::{Document, Kind, PerTopic, Rules, ends_a_sentence, sentences};
 
 const MARKS: [char; 13] = [
@@ -68,8 +69,8 @@ pub fn to_text<'a>(bullets: impl IntoIterator<Item = &'a str>) -> String {
 /// The bullets of a model's text. If the length limit cut it, the broken last one is dropped.
 pub fn from_text(text: &str, was_cut: bool) -> Vec<String> {
     let mut bullets: Vec<_> = text.lines().flat_map(sentences).collect();
-    bullets.pop_if(|last| was_cut && !ends_a_sentence(last));
-    bullets.retain(|bullet| bullet.chars().any(char::is_alphanumeric));
+    bullets.pop_if(|last| was_cut && !is_surely_whole(last));
+    bullets.retain(|bullet| bullet.chars().any(char::is_alphabetic));
     bullets
 }
 
@@ -97,7 +98,9 @@ mod tests {
 
     #[test]
     fn a_cut_text_ends_on_a_whole_bullet() {
-        assert_eq!(from_text("It works. It is also", true), ["It works."]);
+        for cut in ["It is also", "It rises to 84.", "See Fig.", "[17]."] {
+            assert_eq!(from_text(&format!("It works. {cut}"), true), ["It works."]);
+        }
         assert_eq!(
             from_text("It works. It is fast", false),
             ["It works.", "It is fast"]

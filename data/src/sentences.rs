@@ -37,6 +37,15 @@ pub fn ends_a_sentence(text: &str) -> bool {
     (text.trim_end().trim_end_matches(CLOSERS)).ends_with(['.', '!', '?', '。'])
 }
 
+/// Whether `sentence` is over whatever follows: its last mark is not that of "Fig." or of "84.2".
+pub(crate) fn is_surely_whole(sentence: &str) -> bool {
+    let last = sentence.rsplit(' ').next().unwrap_or_default();
+    let is_number = last
+        .strip_suffix('.')
+        .is_some_and(|stem| stem.ends_with(char::is_numeric));
+    !is_number && is_boundary(last, "Anything", false)
+}
+
 fn is_boundary(word: &str, next: &str, is_first_word: bool) -> bool {
     let next = next.trim_start_matches(OPENERS);
     if !ends_a_sentence(word)

@@ -13,7 +13,7 @@ pub use read::{
     Numbered, parse_json, parse_json_lines, read_json, read_json_lines, read_text, read_versioned,
 };
 pub use write::{
-    LineLog, StagedFile, StagedFolder, ensure_vacant, write_atomically, write_json,
+    LineLog, StagedFile, StagedFolder, ensure_vacant, names_a_folder, write_atomically, write_json,
     write_json_lines,
 };
 

@@ -17,7 +17,7 @@ pub struct StagedFile {
 
 impl StagedFile {
     pub fn new(target: &Path) -> Result<Self, FileError> {
-        if target.is_dir() {
+        if names_a_folder(target) {
             return Err(FileError::new(target, "is a folder; give a file name"));
         }
         // Through a link, it is the file behind it that is replaced.
@@ -46,6 +46,11 @@ impl StagedFile {
     }
 }
 
+/// Whether `path` is a folder, or is written as one, with a separator at its end.
+pub fn names_a_folder(path: &Path) -> bool {
+    path.is_dir() || path.to_string_lossy().ends_with(std::path::is_separator)
+}
+
 pub fn write_atomically(path: &Path, bytes: &[u8]) -> Result<(), FileError> {
     let mut file = StagedFile::new(path)?;
     file.write(bytes)?;
@@ -72,16 +77,24 @@ pub fn write_json_lines<T: Serialize>(
 pub struct StagedFolder {
     folder: TempDir,
     target: PathBuf,
+    is_inside: bool,
 }
 
 impl StagedFolder {
     pub fn new(target: &Path) -> Result<Self, FileError> {
         ensure_vacant(target)?;
-        let folder = (temporary(0o777).tempdir_in(parent_of(target)?))
+        let is_inside = target.exists();
+        let home = if is_inside {
+            target
+        } else {
+            parent_of(target)?
+        };
+        let folder = (temporary(0o777).tempdir_in(home))
             .map_err(|cause| FileError::writing(target, cause.kind()))?;
         Ok(Self {
             folder,
             target: target.to_owned(),
+            is_inside,
         })
     }
 
@@ -90,10 +103,20 @@ impl StagedFolder {
     }
 
     pub fn commit(self) -> Result<(), FileError> {
-        // Windows does not rename onto an empty folder. If this fails, so does the renaming.
-        let _ = fs::remove_dir(&self.target);
-        fs::rename(self.folder.path(), &self.target)
-            .map_err(|cause| FileError::writing(&self.target, cause))
+        let staged = self.folder.path();
+        // An empty folder that exists is filled, not replaced: it may be a mount, a link's target
+        // or someone's working directory.
+        let moved = if self.is_inside {
+            fs::read_dir(staged).and_then(|mut entries| {
+                entries.try_for_each(|entry| {
+                    let name = entry?.file_name();
+                    fs::rename(staged.join(&name), self.target.join(name))
+                })
+            })
+        } else {
+            fs::rename(staged, &self.target)
+        };
+        moved.map_err(|cause| FileError::writing(&self.target, cause))
     }
 }
 
@@ -168,14 +191,15 @@ mod tests {
     }
 
     #[test]
-    fn a_folder_replaces_only_an_empty_one() {
+    fn only_an_empty_folder_is_filled() {
         let parent = tempfile::tempdir().unwrap();
         let target = parent.path().join("dataset");
         fs::create_dir(&target).unwrap();
-        let staged = StagedFolder::new(&target).unwrap();
+        let staged = StagedFolder::new(&target.join(".")).unwrap();
         fs::write(staged.path().join("a"), "1").unwrap();
         staged.commit().unwrap();
         assert!(target.join("a").is_file());
+        assert_eq!(fs::read_dir(&target).unwrap().count(), 1);
         assert!(StagedFolder::new(&target).is_err());
     }
 }

@@ -23,7 +23,7 @@ pub enum BackendKind {
 pub enum Precision {
     #[default]
     F32,
-    /// Eight bits, with a scale for each output. Activations stay in `f32`.
+    /// Eight bits, with a scale for each 64 weights. Activations stay in `f32`.
     Int8,
 }
 

@@ -96,7 +96,7 @@ impl Command {
 }
 
 fn download_sciduet(url: &str, output: &Path) -> Result<Dataset> {
-    // Never committed, so it is removed however this ends.
+    // Never committed, so it is removed when this returns.
     let copy = StagedFolder::new(output)?;
     sciduet::download(url, copy.path()).context(
         "cannot download SciDuet; check the network, or get the folder SciDuet-ACL of the GitHub \

@@ -31,7 +31,7 @@ impl From<RulesFlag> for Rules {
 }
 
 #[derive(Args)]
-#[command(next_help_heading = "Decoding (each defaults to the model's own setting)")]
+#[command(next_help_heading = "Decoding")]
 pub struct DecodingFlags {
     /// Hypotheses kept at each step; 1 is greedy decoding
     #[arg(long, value_name = "N", value_parser = clap::value_parser!(u16).range(1..))]

@@ -132,6 +132,11 @@ fn fingerprint(system: &System, entries: &[Entry]) -> Result<u64> {
                 .collect::<std::io::Result<Vec<_>>>()
         });
         let mut stamps = stamps.map_err(|cause| FileError::reading(folder, &cause))?;
+        // Predictions may be kept in the model's own folder.
+        stamps.retain(|(_, path)| {
+            path.extension()
+                .is_none_or(|it| it != "jsonl" && it != "partial")
+        });
         stamps.sort();
         stamps.hash(&mut hasher);
     }
@@ -141,7 +146,13 @@ fn fingerprint(system: &System, entries: &[Entry]) -> Result<u64> {
 fn read_journal(path: &Path, fingerprint: u64) -> Vec<Finished> {
     let bytes = fs::read(path).unwrap_or_default();
     let lines = bytes.split(|&byte| byte == b'\n');
-    (lines.filter_map(|line| serde_json::from_slice::<Finished>(line).ok()))
-        .filter(|part| part.fingerprint == fingerprint)
-        .collect()
+    let parts = lines.filter_map(|line| serde_json::from_slice::<Finished>(line).ok());
+    let (ours, others): (Vec<_>, Vec<_>) = parts.partition(|part| part.fingerprint == fingerprint);
+    if !others.is_empty() {
+        log::warn!(
+            "{}: is from another model, split or setting; starting afresh",
+            path.display()
+        );
+    }
+    ours
 }

@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, bail, ensure};
 use paperdeck_data::Deck;
-use paperdeck_files::write_atomically;
+use paperdeck_files::{StagedFile, names_a_folder, write_atomically};
 use paperdeck_model::BackendKind;
 
 use super::WrongCall;
@@ -45,6 +45,10 @@ impl Args {
             }
         }
         if !jobs.is_empty() {
+            // An output that cannot be written is found out now, not after the work.
+            for target in jobs.iter().flat_map(|job| &job.2) {
+                StagedFile::new(target)?;
+            }
             let options = Options {
                 runtime: self.precision.on(backend),
                 purpose: Purpose::Presenting,
@@ -84,13 +88,15 @@ impl Args {
         let is_markdown = matches!(extension.as_deref(), Some("md" | "markdown"));
         let wrong = |problem: &str| WrongCall(format!("{}: {problem}", output.display()));
         let targets: Vec<_> = match self.inputs.len() {
-            count if output.is_dir() || count > 1 && extension.is_none() => (self.inputs.iter())
-                .map(|input| {
-                    output
-                        .join(input.file_name().unwrap_or_default())
-                        .with_extension("md")
-                })
-                .collect(),
+            count if names_a_folder(output) || count > 1 && extension.is_none() => {
+                (self.inputs.iter())
+                    .map(|input| {
+                        output
+                            .join(input.file_name().unwrap_or_default())
+                            .with_extension("md")
+                    })
+                    .collect()
+            }
             1 if is_markdown => vec![output.clone()],
             1 => bail!(wrong("unknown deck format; the supported extension is .md")),
             _ => bail!(wrong("several papers need a folder as their output")),

@@ -13,3 +13,4 @@ mod server;
 mod slides;
 mod support;
 mod training;
+mod versions;

@@ -6,7 +6,7 @@ use paperdeck_model::kernels::Noise;
 use paperdeck_model::search::{Extension, Scorer};
 use paperdeck_model::{EncoderAttention, Engine, Example, Incremental, Source, StepOptions};
 
-use crate::parity::{Case, mean_loss};
+use crate::parity::{Case, assert_same_gradient, mean_loss};
 use crate::support::assert_close;
 
 fn example(length: usize) -> Example {
@@ -111,6 +111,7 @@ fn recomputation_gives_the_same_gradients_with_dropout_on() {
         (recomputed.0, recomputed.1.len())
     );
     for (path, gradient) in &stored.1 {
-        assert_close(&recomputed.1[path].values, &gradient.values, 1e-5, path);
+        // To rounding only: the two graphs add a tensor's gradients up in different orders.
+        assert_same_gradient(&recomputed.1[path].values, &gradient.values, path);
     }
 }

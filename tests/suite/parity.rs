@@ -66,6 +66,11 @@ impl Case {
     }
 }
 
+pub fn assert_same_gradient(actual: &[f32], expected: &[f32], path: &str) {
+    let largest = expected.iter().fold(0.0f32, |most, it| most.max(it.abs()));
+    assert_close(actual, expected, 1e-6 + 1e-4 * f64::from(largest), path);
+}
+
 pub fn mean_loss(batch: &[Example]) -> StepOptions {
     StepOptions {
         noise: Noise::OFF,
@@ -102,8 +107,7 @@ fn logits_gradients_and_ten_steps<B: AutodiffBackend<InnerBackend: Kernels> + Ke
         let actual = gradients
             .get(path)
             .map_or(vec![0.0; expected.len()], |it| it.values.clone());
-        let largest = expected.iter().fold(0.0f32, |most, it| most.max(it.abs()));
-        assert_close(&actual, expected, 1e-6 + 1e-4 * f64::from(largest), path);
+        assert_same_gradient(&actual, expected, path);
     }
 
     let mut optimizer = AdamW::<B>::new(AdamWSettings {

@@ -167,7 +167,8 @@ fn predict_resumes_its_own_work_and_keeps_earlier_output_until_done() {
 
     let journal = sandbox.read("out.jsonl.partial") + "{\"cut";
     sandbox.write("out.jsonl.partial", &journal);
-    assert_mentions(&sandbox.succeeds(&predict).stderr, &["resuming after 2"]);
+    let retyped = predict.replace("models", "./models/");
+    assert_mentions(&sandbox.succeeds(&retyped).stderr, &["resuming after 2"]);
     assert_eq!(sandbox.read("out.jsonl"), whole);
     assert!(!sandbox.path("out.jsonl.partial").exists());
 

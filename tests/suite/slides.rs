@@ -32,6 +32,8 @@ fn a_deck_has_four_parts_and_needs_no_download() {
         ]
     );
     assert_mentions(&deck, &["- Heavy rain caused most of the false alerts.\n"]);
+    sandbox.succeeds(&format!("slides {PAPER} -o new/"));
+    assert_eq!(sandbox.read("new/compost.md"), deck);
     sandbox.succeeds(&format!("slides {PAPER} -o decks/talk.MD"));
     assert_eq!(sandbox.read("decks/talk.MD"), deck);
 }

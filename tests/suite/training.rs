@@ -36,6 +36,10 @@ fn one_command_trains_four_models_and_previews_their_deck() {
         );
     }
     sandbox.fails("loss --model runs/quick-1 @pairs.jsonl", &["--topic"]);
+    sandbox.fails(
+        "loss --model runs/quick-1/result --topic method @pairs.jsonl",
+        &["the model for result"],
+    );
     let by_flag = sandbox.lines("loss --model runs/quick-1 --topic result @pairs.jsonl");
     assert_eq!(
         by_flag,

@@ -1,6 +1,6 @@
 //! The training keys, their defaults and their limits.
 
-use paperdeck_checkpoints::Decoding;
+use paperdeck_checkpoints::{Decoding, LARGEST_SIZE};
 use paperdeck_data::Rules;
 use serde::{Deserialize, Serialize};
 use toml::{Table, Value};
@@ -196,8 +196,9 @@ impl TrainConfig {
                 "above 0 and at most 1",
             ),
             (
-                self.attention_window.is_none_or(|it| it > 0 && it % 2 == 0),
-                "even and positive",
+                self.attention_window
+                    .is_none_or(|it| (2..=LARGEST_SIZE).contains(&it) && it % 2 == 0),
+                "even, and from 2 to 2^21",
             ),
             (
                 self.max_source_tokens >= 6,

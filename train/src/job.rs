@@ -6,7 +6,6 @@ use paperdeck_checkpoints::{Checkpoint, Conversion, Decoding, Description, Hub, 
 use paperdeck_data::Topic;
 use paperdeck_files::FileError;
 use paperdeck_model::{BackendKind, EncoderAttention, Example, Weights};
-use serde::Serialize;
 
 use crate::corpus::{Lessons, Limits, encode_examples};
 use crate::run::{Models, Run, find_models};
@@ -22,9 +21,8 @@ pub struct Request<'a> {
 }
 
 /// How one model's training went.
-#[derive(Clone, Debug, Serialize)]
+#[derive(Clone, Debug)]
 pub struct Outcome {
-    pub topic: Option<Topic>,
     pub model: PathBuf,
     pub steps: usize,
     /// The step whose weights were kept.

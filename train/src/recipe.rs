@@ -14,7 +14,7 @@ const FILE: &str = "paperdeck.json";
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Recipe {
-    pub format_version: u32,
+    format_version: u32,
     /// None for a model that was trained on pairs.
     pub topic: Option<Topic>,
     pub rules: Rules,

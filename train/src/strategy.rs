@@ -72,7 +72,8 @@ impl Strategy {
         events: &mut Events<B>,
     ) -> Result<Outcome, TrainError> {
         let (job, total) = (&self.job, steps.num_items());
-        let interval = job.config.validate_every.unwrap_or(self.steps_per_epoch);
+        let by_epoch = (validation.num_items() > 0).then_some(self.steps_per_epoch);
+        let interval = job.config.validate_every.or(by_epoch).unwrap_or(total);
         let before = self.validate(learner, validation, events, 0)?;
         let mut best: Option<(usize, Option<f64>)> = None;
         for step in steps.iter() {
@@ -107,9 +108,9 @@ impl Strategy {
             );
             events.process_train(LearnerEvent::ProcessedItem(item));
 
-            if number == total || (before.is_some() && number % interval == 0) {
+            if number == total || number % interval == 0 {
                 let loss = self.validate(learner, validation, events, number)?;
-                if best.is_none_or(|(_, lowest)| loss < lowest) {
+                if best.is_none_or(|(_, lowest)| loss.is_none() || loss < lowest) {
                     let (model, weights) = (
                         (&job.description, &job.recipe),
                         learner.model().network.weights(),
@@ -122,7 +123,6 @@ impl Strategy {
         }
         let (best_step, after) = best.expect("the last step is always validated");
         Ok(Outcome {
-            topic: job.recipe.topic,
             model: self.run.finish(best_step)?,
             steps: total,
             best_step,

@@ -74,7 +74,13 @@ pub fn load(folder: &Path, config: &Config) -> Result<Weights, FileError> {
             )
         })?);
     }
-    assemble(&stored, config).map_err(|problem| FileError::new(&folder.join(entry), problem))
+    let release = |tensor: &Stored<'_>| {
+        files
+            .iter()
+            .for_each(|(_, file)| release(file, tensor.bytes))
+    };
+    assemble(&stored, config, release)
+        .map_err(|problem| FileError::new(&folder.join(entry), problem))
 }
 
 #[allow(unsafe_code)]
@@ -84,6 +90,20 @@ fn map(path: PathBuf) -> Result<(PathBuf, Mmap), FileError> {
     // replaced by renaming, never rewritten in place.
     let bytes = unsafe { Mmap::map(&file) }.map_err(|cause| FileError::reading(&path, &cause))?;
     Ok((path, bytes))
+}
+
+/// Lets go of the mapped pages of a tensor that has been copied. Otherwise a model would count
+/// twice towards the process's memory while it loads.
+#[allow(unsafe_code)]
+fn release(file: &Mmap, bytes: &[u8]) {
+    #[cfg(unix)]
+    if file.as_ptr_range().contains(&bytes.as_ptr()) {
+        let offset = bytes.as_ptr().addr() - file.as_ptr().addr();
+        // SAFETY: the map is shared and read-only, so a later read finds the same bytes in the file.
+        let _ = unsafe {
+            file.unchecked_advise_range(memmap2::UncheckedAdvice::DontNeed, offset, bytes.len())
+        };
+    }
 }
 
 fn read_safetensors(bytes: &[u8]) -> Result<Vec<(String, Stored<'_>)>, String> {
@@ -103,7 +123,11 @@ fn read_safetensors(bytes: &[u8]) -> Result<Vec<(String, Stored<'_>)>, String> {
 }
 
 /// Matches the stored tensors to the network's, refusing any that is missing, surplus or misshapen.
-fn assemble(stored: &BTreeMap<String, Stored<'_>>, config: &Config) -> Result<Weights, String> {
+fn assemble(
+    stored: &BTreeMap<String, Stored<'_>>,
+    config: &Config,
+    release: impl Fn(&Stored<'_>) + Sync,
+) -> Result<Weights, String> {
     let mut unused = BTreeMap::new();
     for (key, tensor) in stored {
         if let Some((other, _)) = unused.insert(without_prefix(key), (key, tensor)) {
@@ -147,8 +171,11 @@ fn assemble(stored: &BTreeMap<String, Stored<'_>>, config: &Config) -> Result<We
             listed(&surplus)
         ));
     }
-    let read =
-        |key: &str, tensor: &Stored<'_>| tensor.read().map_err(|cause| format!("{key} {cause}"));
+    let read = |key: &str, tensor: &Stored<'_>| {
+        let values = tensor.read().map_err(|cause| format!("{key} {cause}"));
+        release(tensor);
+        values
+    };
     let loaded: Result<Vec<_>, String> = (found.into_par_iter())
         .map(|(path, key, tensor)| Ok((path, read(key, tensor)?)))
         .collect();

@@ -81,7 +81,10 @@ impl Machine {
         let object = match opcode {
             0x80 => return take::<1>(input).map(drop),
             0x95 => return take::<8>(input).map(drop),
-            b'(' => return Some(self.marks.push(self.stack.len())),
+            b'(' => {
+                self.marks.push(self.stack.len());
+                return Some(());
+            }
             b'q' => return self.remember(unsigned::<1>(input)?),
             b'r' => return self.remember(unsigned::<4>(input)?),
             0x94 => return self.remember(self.memo.len()),

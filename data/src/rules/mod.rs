@@ -93,6 +93,10 @@ mod tests {
                 "1 Introduction|2 A Model of Product Reviews|3 Future Tense Tagging",
                 "imm",
             ),
+            (
+                "Introduction|Conclusion|Appendix|Additional Results|Methods",
+                "ic--m",
+            ),
             ("", "m"),
         ] {
             assert_eq!(

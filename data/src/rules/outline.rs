@@ -66,6 +66,7 @@ impl Walk {
     /// Without a number, a heading may be a subsection, so a faint cue does not move it.
     fn next(&mut self, cue: Option<Cue>, is_numbered: bool) -> Option<Topic> {
         let is_early = matches!(self.last, None | Some(Topic::Introduction));
+        let is_over = self.is_in_back_matter && self.last == Some(Topic::Conclusion);
         let topic = match cue {
             Some(Cue::BackMatter) => {
                 self.is_in_back_matter |= !is_early;
@@ -73,7 +74,8 @@ impl Walk {
             }
             Some(Cue::Background) if self.background_introduces && is_early => Topic::Introduction,
             Some(Cue::Aside | Cue::Background) => return None,
-            Some(Cue::Clear(topic)) => topic,
+            // After the conclusion and its back matter, only a journal's Methods are not an appendix.
+            Some(Cue::Clear(topic)) if topic == Topic::Method || !is_over => topic,
             _ if self.is_in_back_matter => return None,
             _ if is_early => Topic::Method,
             Some(Cue::Faint(topic)) if is_numbered => topic,

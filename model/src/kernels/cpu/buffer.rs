@@ -34,14 +34,6 @@ impl Buffer {
         Self::new(values, [rows, width])
     }
 
-    pub fn repeated(row: &[f32], rows: usize) -> Self {
-        let width = row.len();
-        let mut buffer = Self::zeros(rows, width);
-        let rows = buffer.values_mut().par_chunks_mut(width);
-        (rows.with_min_len(chunk_rows(width))).for_each(|cells| cells.copy_from_slice(row));
-        buffer
-    }
-
     pub fn zeros_like(&self) -> Self {
         Self::zeros(self.rows(), self.width())
     }

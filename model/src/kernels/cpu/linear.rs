@@ -5,10 +5,10 @@ use rayon::prelude::*;
 use super::buffer::{Buffer, CHUNK, chunk_rows};
 use super::graph::Differentiable;
 use super::math::{add_scaled, gelu, gelu_slope};
-use super::matrix::Matrix;
-use super::product::add_product;
+
+use super::product::product;
 use super::simd::vectorised;
-use super::skinny::{self, Int8Rows, add_skinny_product};
+use super::skinny::{self, add_skinny_product};
 use crate::kernels::{Dropout, Int8Matrix};
 
 pub fn linear([input, weight, bias]: [Buffer; 3], int8: Option<&Int8Matrix>) -> Differentiable<3> {
@@ -39,7 +39,7 @@ pub fn gelu_linear(
             [false, wanted[1], wanted[2]],
         );
         let input_gradient = wanted[0].then(|| {
-            let mut slopes = product(gradient.matrix(), weight.matrix());
+            let mut slopes = product(gradient.matrix(), weight.matrix(), None);
             update(&mut slopes, &input, dropout, ChainSlope);
             slopes
         });
@@ -53,13 +53,14 @@ pub fn project(
     bias: &Buffer,
     int8: Option<&Int8Matrix>,
 ) -> Buffer {
-    let rows = input.rows();
-    let mut output = Buffer::repeated(bias.values(), rows);
-    let (cells, input) = (output.matrix_mut(), input.matrix());
+    let (input, rows) = (input.matrix(), input.rows());
+    if rows > skinny::MOST_ROWS {
+        return product(input, weight.matrix().transposed(), Some(bias.values()));
+    }
+    let mut output = Buffer::new(bias.values().repeat(rows), [rows, weight.rows()]);
     match int8 {
-        _ if rows > skinny::MOST_ROWS => add_product(cells, input, weight.matrix().transposed()),
-        Some(int8) => add_skinny_product(cells, input, Int8Rows::from(int8)),
-        None => add_skinny_product(cells, input, weight.matrix()),
+        Some(int8) => add_skinny_product(output.matrix_mut(), input, int8),
+        None => add_skinny_product(output.matrix_mut(), input, weight.matrix()),
     }
     output
 }
@@ -72,16 +73,10 @@ pub fn project_backward(
     wanted: [bool; 3],
 ) -> [Option<Buffer>; 3] {
     [
-        wanted[0].then(|| product(gradient.matrix(), weight.matrix())),
-        wanted[1].then(|| product(gradient.matrix().transposed(), input.matrix())),
+        wanted[0].then(|| product(gradient.matrix(), weight.matrix(), None)),
+        wanted[1].then(|| product(gradient.matrix().transposed(), input.matrix(), None)),
         wanted[2].then(|| column_sums(gradient)),
     ]
-}
-
-fn product(left: Matrix<'_>, right: Matrix<'_>) -> Buffer {
-    let mut output = Buffer::zeros(left.shape().0, right.shape().1);
-    add_product(output.matrix_mut(), left, right);
-    output
 }
 
 fn column_sums(matrix: &Buffer) -> Buffer {

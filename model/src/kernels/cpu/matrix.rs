@@ -2,6 +2,7 @@
 #![allow(unsafe_code)]
 
 use std::marker::PhantomData;
+use std::mem::MaybeUninit;
 use std::ops::Range;
 
 /// Invariant: `row × row_stride + column × column_stride` is within `values` for every cell.
@@ -87,8 +88,19 @@ unsafe impl Send for MatrixMut<'_> {}
 
 impl<'a> MatrixMut<'a> {
     pub fn new(values: &'a mut [f32], columns: usize) -> Self {
+        Self::over(values, columns)
+    }
+
+    /// # Safety
+    /// No cell is read, and no `row` taken, before it has been written through `as_mut_ptr`.
+    pub unsafe fn unwritten(values: &'a mut [MaybeUninit<f32>], columns: usize) -> Self {
+        Self::over(values, columns)
+    }
+
+    /// `Cell` is `f32`, written or not.
+    fn over<Cell>(values: &'a mut [Cell], columns: usize) -> Self {
         Self {
-            start: values.as_mut_ptr(),
+            start: values.as_mut_ptr().cast(),
             rows: values.len() / columns,
             columns,
             row_stride: columns,

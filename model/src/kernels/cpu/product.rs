@@ -1,10 +1,12 @@
 //! The threaded, cache-blocked matrix product.
+#![allow(unsafe_code)]
 
 use std::cell::RefCell;
 
 use rayon::prelude::*;
 
-use super::buffer::Scratch;
+use super::buffer::{Buffer, Scratch};
+use super::math::add_scaled;
 use super::matrix::{Matrix, MatrixMut, blocks};
 use super::simd::{prefetch, transpose, vectorised};
 use super::tile::{Store, TILE_ROWS, multiply, tile_columns};
@@ -22,8 +24,23 @@ thread_local! {
     static PACKED: RefCell<(Scratch, Scratch)> = RefCell::default();
 }
 
-/// `output += left · right`. Either operand may be a transposed view.
-pub fn add_product(mut output: MatrixMut<'_>, left: Matrix<'_>, right: Matrix<'_>) {
+/// `left · right`, plus `bias` in every row. Either operand may be a transposed view.
+pub fn product(left: Matrix<'_>, right: Matrix<'_>, bias: Option<&[f32]>) -> Buffer {
+    let ((rows, depth), columns) = (left.shape(), right.shape().1);
+    assert!(depth > 0);
+    // Not zeroed: a pass over every gradient and activation is a thirtieth of a training step.
+    let mut values = Vec::with_capacity(rows * columns);
+    // SAFETY: `fill` overwrites each cell with its first slab's product before it reads the cell,
+    // and its shares cover the whole matrix.
+    unsafe {
+        let cells = &mut values.spare_capacity_mut()[..rows * columns];
+        fill(MatrixMut::unwritten(cells, columns), left, right, bias);
+        values.set_len(rows * columns);
+    }
+    Buffer::new(values, [rows, columns])
+}
+
+fn fill(mut output: MatrixMut<'_>, left: Matrix<'_>, right: Matrix<'_>, bias: Option<&[f32]>) {
     let ((rows, depth), columns) = (left.shape(), right.shape().1);
     let threads = match rows * depth * columns {
         ..WORTH_THREADS => 1,
@@ -41,24 +58,37 @@ pub fn add_product(mut output: MatrixMut<'_>, left: Matrix<'_>, right: Matrix<'_
         let mut cells = output.take_columns(strip.len());
         for band in blocks(0..rows, height) {
             let cells = cells.take_rows(band.len());
-            shares.push((cells, left.rows(band), right.columns(strip.clone())));
+            shares.push((
+                cells,
+                left.rows(band),
+                right.columns(strip.clone()),
+                bias.map(|bias| &bias[strip.clone()]),
+            ));
         }
     }
-    shares.into_par_iter().for_each(|(output, left, right)| {
-        PACKED.with_borrow_mut(|scratch| add_share(output, left, right, scratch));
-    });
+    shares
+        .into_par_iter()
+        .for_each(|(output, left, right, bias)| {
+            PACKED.with_borrow_mut(|scratch| fill_share(output, left, right, bias, scratch));
+        });
 }
 
-fn add_share(
+fn fill_share(
     mut output: MatrixMut<'_>,
     left: Matrix<'_>,
     right: Matrix<'_>,
+    bias: Option<&[f32]>,
     (left_scratch, right_scratch): &mut (Scratch, Scratch),
 ) {
     let ((rows, depth), columns) = (left.shape(), right.shape().1);
     let panels = blocks(0..columns, tile_columns());
     for slab in blocks(0..depth, depth.div_ceil(depth.div_ceil(DEPTH))) {
         let deep = slab.len();
+        let store = if slab.start == 0 {
+            Store::Overwrite
+        } else {
+            Store::Add
+        };
         let packed = right_scratch.take(deep * columns);
         pack_panels(packed, right.rows(slab.clone()));
         for group in blocks(0..rows, GROUP) {
@@ -71,7 +101,12 @@ fn add_share(
             }
             for panel in panels.clone() {
                 let right = Matrix::new(&packed[panel.start * deep..panel.end * deep], panel.len());
-                multiply(output.block(group.clone(), panel), left, right, Store::Add);
+                multiply(output.block(group.clone(), panel), left, right, store);
+            }
+            if let Some(bias) = bias.filter(|_| slab.start == 0) {
+                vectorised!(for row in group {
+                    add_scaled(output.row(row), 1.0, bias);
+                });
             }
         }
     }

@@ -8,92 +8,99 @@ use rayon::prelude::*;
 use super::matrix::{Matrix, MatrixMut, blocks};
 use super::product::WORTH_THREADS;
 use super::simd::{arch, prefetch};
-use crate::kernels::Int8Matrix;
+use crate::kernels::int8::{GROUP, Int8Matrix};
 
 /// Above this many rows, packing the weight pays.
 pub const MOST_ROWS: usize = 32;
 
-/// A right operand: rows of numbers, each with a factor.
+/// A right operand.
 pub trait Rows: Copy + Sync {
-    type Number: Copy + Into<f32>;
+    type Row: Row;
 
-    fn cells(&self, row: usize) -> &[Self::Number];
+    /// Its first `length` values.
+    fn start_of(self, row: usize, length: usize) -> Self::Row;
 
-    fn factor(&self, row: usize) -> f32;
-
-    /// Numbers from one row's start to the next's.
-    fn stride(&self) -> usize;
-
-    /// # Safety
-    /// A vector's worth of numbers at `address` is readable.
-    unsafe fn load<S: Simd>(simd: S, address: *const Self::Number) -> S::f32s;
+    /// Cells from one row's start to the next's.
+    fn stride(self) -> usize;
 }
 
-impl Rows for Matrix<'_> {
-    type Number = f32;
+pub trait Row: Copy {
+    fn value(self, at: usize) -> f32;
+
+    /// The vector at `at`. Also asks for the cell `ahead` further on.
+    ///
+    /// # Safety
+    /// `at` is a multiple of the vector's width, and the whole vector lies within the row.
+    unsafe fn vector<S: Simd>(self, simd: S, at: usize, ahead: Option<usize>) -> S::f32s;
+}
+
+impl<'a> Rows for Matrix<'a> {
+    type Row = &'a [f32];
 
     #[inline(always)]
-    fn cells(&self, row: usize) -> &[f32] {
-        self.row(row)
+    fn start_of(self, row: usize, length: usize) -> &'a [f32] {
+        &self.row(row)[..length]
     }
 
     #[inline(always)]
-    fn factor(&self, _: usize) -> f32 {
-        1.0
-    }
-
-    #[inline(always)]
-    fn stride(&self) -> usize {
+    fn stride(self) -> usize {
         self.strides().0
     }
+}
+
+impl Row for &[f32] {
+    #[inline(always)]
+    fn value(self, at: usize) -> f32 {
+        self[at]
+    }
 
     #[inline(always)]
-    unsafe fn load<S: Simd>(_: S, address: *const f32) -> S::f32s {
+    unsafe fn vector<S: Simd>(self, _: S, at: usize, ahead: Option<usize>) -> S::f32s {
+        if let Some(ahead) = ahead {
+            prefetch(self.as_ptr().wrapping_add(at + ahead));
+        }
         // SAFETY: the caller's promise.
-        unsafe { address.cast::<S::f32s>().read_unaligned() }
+        unsafe { self.as_ptr().add(at).cast::<S::f32s>().read_unaligned() }
     }
 }
 
-#[derive(Clone, Copy)]
-pub struct Int8Rows<'a> {
-    matrix: &'a Int8Matrix,
-    columns: usize,
-}
-
-impl<'a> From<&'a Int8Matrix> for Int8Rows<'a> {
-    fn from(matrix: &'a Int8Matrix) -> Self {
-        let columns = matrix.integers.len() / matrix.scales.len();
-        Self { matrix, columns }
-    }
-}
-
-impl Rows for Int8Rows<'_> {
-    type Number = i8;
+impl<'a> Rows for &'a Int8Matrix {
+    /// The integers, and their groups' scales.
+    type Row = (&'a [i8], &'a [f32]);
 
     #[inline(always)]
-    fn cells(&self, row: usize) -> &[i8] {
-        &self.matrix.integers[row * self.columns..][..self.columns]
+    fn start_of(self, row: usize, length: usize) -> Self::Row {
+        let scales = &self.scales[row * self.columns.div_ceil(GROUP)..][..length.div_ceil(GROUP)];
+        (&self.integers[row * self.columns..][..length], scales)
     }
 
     #[inline(always)]
-    fn factor(&self, row: usize) -> f32 {
-        self.matrix.scales[row]
-    }
-
-    #[inline(always)]
-    fn stride(&self) -> usize {
+    fn stride(self) -> usize {
         self.columns
     }
+}
+
+impl Row for (&[i8], &[f32]) {
+    #[inline(always)]
+    fn value(self, at: usize) -> f32 {
+        f32::from(self.0[at]) * self.1[at / GROUP]
+    }
 
     #[inline(always)]
-    unsafe fn load<S: Simd>(simd: S, address: *const i8) -> S::f32s {
+    unsafe fn vector<S: Simd>(self, simd: S, at: usize, ahead: Option<usize>) -> S::f32s {
+        if let Some(ahead) = ahead {
+            prefetch(self.0.as_ptr().wrapping_add(at + ahead));
+        }
         let mut vector = [simd.splat_f32s(0.0)];
         let lanes: &mut [f32] = bytemuck::cast_slice_mut(&mut vector);
-        for (lane, value) in lanes.iter_mut().enumerate() {
-            // SAFETY: the caller's promise.
-            *value = f32::from(unsafe { *address.add(lane) });
+        // SAFETY: the caller's promise, and `start_of` gave every group of the row a scale.
+        unsafe {
+            let integers = self.0.as_ptr().add(at);
+            for (lane, value) in lanes.iter_mut().enumerate() {
+                *value = f32::from(*integers.add(lane));
+            }
+            simd.mul_f32s(vector[0], simd.splat_f32s(*self.1.as_ptr().add(at / GROUP)))
         }
-        vector[0]
     }
 }
 
@@ -167,25 +174,20 @@ impl<T: Rows> Dots<'_, T> {
     ) -> usize {
         const ROWS_AHEAD: usize = 8;
         let depth = self.left.shape().1;
-        let (mut left, mut right): ([&[f32]; R], [&[T::Number]; C]) = ([&[]; R], [&[]; C]);
-        for r in 0..R {
-            left[r] = self.left.row(row + r);
-        }
-        for c in 0..C {
-            right[c] = &self.right.cells(self.first + column + c)[..depth];
-        }
+        let left: [&[f32]; R] = std::array::from_fn(|r| self.left.row(row + r));
+        let right: [T::Row; C] =
+            std::array::from_fn(|c| self.right.start_of(self.first + column + c, depth));
         let (ahead, mut at) = (ROWS_AHEAD * self.right.stride(), 0);
         let mut sums = [[simd.splat_f32s(0.0); C]; R];
         while at + S::F32_LANES <= depth {
             let mut lines = [simd.splat_f32s(0.0); C];
             for c in 0..C {
-                prefetch(right[c].as_ptr().wrapping_add(at + ahead));
-                // SAFETY: the row is `depth` long, so a whole vector lies at `at`.
-                lines[c] = unsafe { T::load(simd, right[c].as_ptr().add(at)) };
+                // SAFETY: the row is `depth` long, and `at` steps by whole vectors.
+                lines[c] = unsafe { right[c].vector(simd, at, Some(ahead)) };
             }
             for r in 0..R {
                 // SAFETY: as above.
-                let line = unsafe { Matrix::load(simd, left[r].as_ptr().add(at)) };
+                let line = unsafe { left[r].vector(simd, at, None) };
                 for c in 0..C {
                     sums[r][c] = simd.mul_add_e_f32s(line, lines[c], sums[r][c]);
                 }
@@ -201,14 +203,14 @@ impl<T: Rows> Dots<'_, T> {
         for at in at..depth {
             for r in 0..R {
                 for c in 0..C {
-                    totals[r][c] += left[r][at] * right[c][at].into();
+                    totals[r][c] += left[r][at] * right[c].value(at);
                 }
             }
         }
         for r in 0..R {
             let cells = &mut self.output.row(row + r)[column..column + C];
             for c in 0..C {
-                cells[c] += totals[r][c] * self.right.factor(self.first + column + c);
+                cells[c] += totals[r][c];
             }
         }
         R

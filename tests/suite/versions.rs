@@ -1,0 +1,37 @@
+//! What each released format version stored must always open. Never regenerate these fixtures.
+
+use std::fs;
+
+use crate::support::*;
+
+#[test]
+fn version_1_opens() {
+    let sandbox = Sandbox::new();
+    let stored = json_lines(&fs::read_to_string(fixture("version-1/losses.jsonl")).unwrap());
+    let lines = sandbox.lines("loss --model @version-1/run @pairs.jsonl");
+    assert_close(
+        &numbers(&lines, "loss"),
+        &numbers(&stored, "loss"),
+        1e-4,
+        "losses",
+    );
+
+    let split = "--data @version-1/dataset --split test";
+    sandbox.succeeds(&format!(
+        "predict --model @version-1/run {split} -o run.jsonl"
+    ));
+    assert_eq!(
+        sandbox.json(&format!("evaluate run.jsonl {split} --json"))[0]["papers"],
+        1
+    );
+
+    let again = "--data @version-1/dataset --set model=@led --topic conclusion -o again";
+    sandbox.succeeds(&format!(
+        "train @version-1/run/conclusion/config.toml {again}"
+    ));
+    let [ours, stored] = [sandbox.path("again"), fixture("version-1/run")].map(|run| {
+        let metrics = fs::read_to_string(run.join("conclusion/metrics.jsonl")).unwrap();
+        numbers(&json_lines(&metrics), "loss")
+    });
+    assert_close(&ours, &stored, 1e-4, "training losses");
+}
