@@ -35,7 +35,7 @@ enum Work {
 }
 
 fn main() -> Result<()> {
-    allocator::keep_freed_memory();
+    allocator::set_up();
     let Some(path) = std::env::args().nth(1).filter(|it| it != "--bench") else {
         println!("Run benches/speed.py, which drives this program.");
         return Ok(());

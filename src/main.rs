@@ -1,6 +1,6 @@
 mod allocator;
 
 fn main() -> std::process::ExitCode {
-    allocator::keep_freed_memory();
+    allocator::set_up();
     paperdeck::cli::main()
 }

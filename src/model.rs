@@ -6,7 +6,7 @@ use anyhow::{Context, Result, bail, ensure};
 use paperdeck_checkpoints::{Checkpoint, Description, Hub, Parts};
 use paperdeck_data::Topic;
 use paperdeck_model::search::Settings;
-use paperdeck_model::{Engine, Runtime, Source};
+use paperdeck_model::{Engine, Runtime, Source, batches};
 use paperdeck_train::{Models, Recipe, find_models};
 
 /// Sources are decoded together, so that a step reads the weights once for all of them. These
@@ -91,16 +91,12 @@ impl Model {
         mut finished: impl FnMut(usize, Generated) -> Result<()>,
     ) -> Result<()> {
         let mut first = 0;
-        while first < sources.len() {
-            let mut tokens = 0;
-            let fitting = sources[first..]
-                .iter()
-                .take(MOST_ROWS / settings.beams)
-                .take_while(|source| {
-                    tokens += source.ids.len();
-                    tokens <= MOST_SOURCE_TOKENS
-                });
-            let batch = &sources[first..first + fitting.count().max(1)];
+        for batch in batches(
+            sources,
+            MOST_ROWS / settings.beams,
+            MOST_SOURCE_TOKENS,
+            |it| it.ids.len(),
+        ) {
             let results = (self.engine.generate(batch, settings))
                 .with_context(|| self.folder.display().to_string())?;
             for (index, ids) in (first..).zip(results) {

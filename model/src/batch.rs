@@ -32,9 +32,34 @@ impl Example {
     }
 }
 
+/// `items` in order, in batches of at most `most` and of at most `most_tokens` by `length`. An item
+/// that is longer than that is a batch by itself.
+pub fn batches<T>(
+    mut items: &[T],
+    most: usize,
+    most_tokens: usize,
+    length: fn(&T) -> usize,
+) -> impl Iterator<Item = &[T]> {
+    std::iter::from_fn(move || {
+        let mut tokens = 0;
+        let fitting = items.iter().take(most).take_while(|item| {
+            tokens += length(item);
+            tokens <= most_tokens
+        });
+        let count = fitting.count().max(1);
+        items.split_off(..count)
+    })
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn batches_are_bounded_by_count_and_by_tokens() {
+        let cut: Vec<_> = batches(&[1, 1, 1, 9, 20, 4, 6], 2, 10, |&it| it).collect();
+        assert_eq!(cut, [&[1, 1][..], &[1, 9], &[20], &[4, 6]]);
+    }
 
     #[test]
     fn the_decoder_reads_the_labels_one_step_late() {

@@ -5,7 +5,7 @@
 use std::sync::Arc;
 
 use burn::module::Module;
-use burn::prelude::{Backend, Tensor};
+use burn::prelude::{Backend, Int, Tensor};
 use burn::tensor::IndexingUpdateOp;
 
 use crate::kernels::{AttentionPlan, Kernels, Noise, Pattern, Qkv, Span, plain};
@@ -96,11 +96,20 @@ impl<B: Kernels> EncoderLayer<B> {
         let heads = config.encoder.heads;
         let plan = AttentionPlan::new(heads, config.width, self.pattern.clone(), spans.collect());
         let plan = Arc::new(plan);
-        let mut mixed = B::attend(self.self_attn.against_itself(input.clone()), &plan);
-        if let Some(global) = &self.global_attn {
-            mixed = global.fill_rows(mixed, input, &plan);
-        }
-        self.self_attn.out_proj.forward(mixed)
+        let mixed = B::attend(self.self_attn.against_itself(input.clone()), &plan);
+        let output = self.self_attn.out_proj.forward(mixed);
+        let Some((rows, mixed)) = self
+            .global_attn
+            .as_ref()
+            .and_then(|it| it.forward(input, &plan))
+        else {
+            return output;
+        };
+        // The band left zeros in these rows. Adding them after the projection, which is linear,
+        // saves the backward pass a second copy of the band's output.
+        let mut unbiased = self.self_attn.out_proj.dense();
+        unbiased.bias = unbiased.bias.zeros_like();
+        output.select_assign(0, rows, B::project(mixed, unbiased), IndexingUpdateOp::Add)
     }
 }
 
@@ -121,22 +130,21 @@ impl<B: Kernels> GlobalAttention<B> {
         }
     }
 
-    /// Adds the global tokens' rows to `mixed`, where the band left zeros.
+    /// The rows of the global tokens, if there are any, and their attention's result, `[G, W]`.
     ///
     /// No token's key or value is ever computed. Since `q · (K x) = (Kᵀ q) · x` and
     /// `Σ p (V x) = V (Σ p x)`, both projections move to the `G` rows and off the `T`. The key's
     /// bias shifts all of a query's scores alike, and so drops out of the softmax.
-    fn fill_rows(
+    fn forward(
         &self,
-        mixed: Tensor<B, 2>,
         input: Tensor<B, 2>,
         band: &AttentionPlan,
-    ) -> Tensor<B, 2> {
+    ) -> Option<(Tensor<B, 1, Int>, Tensor<B, 2>)> {
         let rows: Vec<u32> = (band.located())
             .flat_map(|(span, rows, _)| span.globals.iter().map(move |at| (rows.start + at) as u32))
             .collect();
         if rows.is_empty() {
-            return mixed;
+            return None;
         }
         let (count, heads, width) = (rows.len(), band.heads, input.dims()[1]);
         let by_head = [heads, width / heads, width];
@@ -164,7 +172,7 @@ impl<B: Kernels> GlobalAttention<B> {
         // [H, G, W] × [H, W, D]
         let outputs = (means.swap_dims(0, 1)).matmul(value.weight.reshape(by_head).transpose());
         let outputs = outputs.swap_dims(0, 1).reshape([count, width]) + value.bias.unsqueeze();
-        let rows = plain::indices(rows.iter().map(|&row| row as usize), &mixed.device());
-        mixed.select_assign(0, rows, outputs, IndexingUpdateOp::Add)
+        let rows = plain::indices(rows.iter().map(|&row| row as usize), &outputs.device());
+        Some((rows, outputs))
     }
 }

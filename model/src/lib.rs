@@ -14,7 +14,7 @@ pub mod search;
 mod weights;
 
 pub use backend::{BackendKind, Engine, Precision, Runtime, Scored};
-pub use batch::{Example, Source};
+pub use batch::{Example, Source, batches};
 pub use config::{Config, EncoderAttention, SpecialTokens, Stack};
 pub use gradients::StepOptions;
 pub use incremental::Incremental;

@@ -15,7 +15,7 @@ use burn::train::{
 };
 use burn_flex::Flex;
 use paperdeck_model::kernels::{Kernels, Noise};
-use paperdeck_model::{BackendKind, Engine, Scored, Seq2Seq, StepOptions, Weights};
+use paperdeck_model::{BackendKind, Engine, Scored, Seq2Seq, StepOptions, Weights, batches};
 
 use crate::batching::{Step, Steps};
 use crate::display::{Display, StepLoss};
@@ -23,6 +23,10 @@ use crate::job::Job;
 use crate::run::Run;
 use crate::strategy::Strategy;
 use crate::{AdamW, AdamWSettings, Outcome, Schedule, TrainError};
+
+/// A batch with more source tokens than this is split into passes whose gradients are added. The
+/// products are as fast as they get long before, so a larger pass would only take memory.
+const PASS_TOKENS: usize = 8192;
 
 /// A backend that can train the networks.
 pub trait Trainer: AutodiffBackend<InnerBackend: Kernels> + Kernels {}
@@ -108,7 +112,10 @@ impl<B: Trainer> TrainStep for Student<B> {
     fn step(&self, step: Step) -> TrainOutput<StepLoss> {
         let tokens: usize = step.examples.iter().map(|it| it.labels.len()).sum();
         let (mut total, mut mean) = (GradientsAccumulator::new(), 0.0);
-        for (index, batch) in step.examples.chunks(self.batch_size).enumerate() {
+        let passes = batches(&step.examples, self.batch_size, PASS_TOKENS, |it| {
+            it.source.ids.len()
+        });
+        for (index, batch) in passes.enumerate() {
             let options = StepOptions {
                 noise: Noise::seeded(self.seed).fork(step.number).fork(index),
                 loss_scale: 1.0 / tokens as f32,
