@@ -1,4 +1,4 @@
-"""The peers' side of speed.py: reads one job as JSON and prints the seconds of each repeat."""
+"""The peers' side of speed.py and gpu.py: reads a job as JSON, and prints each repeat's seconds."""
 
 import json
 import sys
@@ -16,8 +16,9 @@ def with_transformers(job: Job) -> Work:
     from transformers import AutoModelForSeq2SeqLM
 
     torch.set_num_threads(job["threads"])
-    model = AutoModelForSeq2SeqLM.from_pretrained(job["model"])
-    inputs = {"input_ids": torch.tensor([job["source"]])}
+    device, batch = job.get("device", "cpu"), job.get("batch", 1)
+    model = AutoModelForSeq2SeqLM.from_pretrained(job["model"]).to(device)
+    inputs = {"input_ids": torch.tensor([job["source"]] * batch, device=device)}
     inputs["global_attention_mask"] = torch.zeros_like(inputs["input_ids"])
     inputs["global_attention_mask"][:, 0] = 1
     length = job["target_tokens"] + 1
@@ -31,18 +32,27 @@ def with_transformers(job: Job) -> Work:
             length_penalty=2.0,
             no_repeat_ngram_size=3,
         )
-        assert ids.shape[1] == length
+        assert ids.cpu().shape[1] == length
 
     if job["work"] == "generate":
         return generate
     optimizer = torch.optim.AdamW(model.parameters(), lr=5e-5, weight_decay=0.0, fused=True)
     model.train()
+    labels = torch.tensor([job["target"]] * batch, device=device)
+    half = {"fp16": torch.float16, "bf16": torch.bfloat16}.get(job["precision"])
+    scaler = torch.amp.GradScaler(device, init_scale=4096.0, enabled=half is not None)
 
     def train() -> None:
-        model(**inputs, labels=torch.tensor([job["target"]]), use_cache=False).loss.backward()
+        with torch.autocast(device, half, enabled=half is not None):
+            loss = model(**inputs, labels=labels, use_cache=False).loss
+        scaler.scale(loss).backward()
+        scaler.unscale_(optimizer)
         torch.nn.utils.clip_grad_norm_(model.parameters(), 1.0)
-        optimizer.step()
+        scaler.step(optimizer)
+        scaler.update()
         optimizer.zero_grad()
+        # Reading a value waits for a GPU to finish.
+        loss.item()
 
     return train
 

@@ -7,7 +7,7 @@ use std::time::Instant;
 
 use anyhow::{Result, ensure};
 use paperdeck_checkpoints::{Checkpoint, Decoding};
-use paperdeck_model::{Precision, Runtime, Source};
+use paperdeck_model::{BackendKind, Precision, Source};
 use pulp::{Simd, WithSimd};
 use serde::Deserialize;
 
@@ -57,11 +57,10 @@ fn time_network(job: &Job) -> Result<Vec<f64>> {
         description,
         weights,
     } = Checkpoint::load(&job.model)?;
-    let mut runtime = Runtime::default();
+    let mut engine = BackendKind::Flex.engine(&description.config, weights)?;
     if job.precision == "int8" {
-        runtime.precision = Precision::Int8;
+        engine = engine.with_precision(Precision::Int8);
     }
-    let engine = runtime.engine(&description.config, weights);
     let length = job.target_tokens + 1;
     let asked = Decoding {
         beams: Some(job.beams),

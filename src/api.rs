@@ -109,6 +109,7 @@ pub fn rouge(prediction: &str, reference: &str, variant: Variant) -> Scores {
 pub struct Training {
     config: TrainConfig,
     topic: Option<Topic>,
+    resume: bool,
 }
 
 impl Training {
@@ -118,6 +119,7 @@ impl Training {
         Ok(Self {
             config,
             topic: None,
+            resume: false,
         })
     }
 
@@ -135,6 +137,12 @@ impl Training {
         self
     }
 
+    /// Goes on from the last checkpoint of a run that is in the output folder already.
+    pub fn resume(mut self) -> Self {
+        self.resume = true;
+        self
+    }
+
     /// Trains, and writes the run to the folder `output`, which [`Summariser::load`] takes.
     pub fn run(&self, output: impl AsRef<Path>) -> Result<(), Error> {
         let request = Request {
@@ -142,8 +150,8 @@ impl Training {
             corpus: &training::read_corpus(&self.config, self.topic).map_err(Error)?,
             output: output.as_ref(),
             backend: BackendKind::default(),
+            resume: self.resume,
         };
-        paperdeck_train::train(&request).map_err(|cause| Error(cause.into()))?;
-        Ok(())
+        (request.train(&Default::default(), drop)).map_err(|cause| Error(cause.into()))
     }
 }

@@ -3,16 +3,13 @@
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, bail, ensure};
-use paperdeck_checkpoints::{Checkpoint, Description, Hub, Parts};
+use paperdeck_checkpoints::{
+    Base, Checkpoint, Description, Hub, Parts, StoredAdapter, is_adapter_folder,
+};
 use paperdeck_data::Topic;
 use paperdeck_model::search::Settings;
-use paperdeck_model::{Engine, Runtime, Source, batches};
+use paperdeck_model::{Config, Engine, Runtime, Source};
 use paperdeck_train::{Models, Recipe, find_models};
-
-/// Sources are decoded together, so that a step reads the weights once for all of them. These
-/// bound a batch: by the rows that the decoding kernels are tuned for, and by memory.
-const MOST_ROWS: usize = 32;
-const MOST_SOURCE_TOKENS: usize = 16_384;
 
 /// The systems that are not networks.
 pub const BUILT_IN: [&str; 2] = ["lead", "default"];
@@ -70,19 +67,63 @@ pub struct Generated {
     pub text: String,
 }
 
-impl Model {
-    pub fn load(folder: &Path, runtime: Runtime) -> Result<Self> {
-        let Checkpoint {
-            description,
-            weights,
-        } = Checkpoint::load(folder)?;
-        Ok(Self {
+/// Loads models one after another. Adapters on one base share its weights, which are read once.
+pub struct Loader {
+    runtime: Runtime,
+    base: Option<(Base, Config, Box<dyn Engine>)>,
+}
+
+impl Loader {
+    pub fn new(runtime: Runtime) -> Self {
+        Self {
+            runtime,
+            base: None,
+        }
+    }
+
+    pub fn load(&mut self, folder: &Path) -> Result<Model> {
+        let (description, engine) = if is_adapter_folder(folder) {
+            let description = Description::load(folder)?;
+            let engine = self.adapt(folder, &description.config)?;
+            (description, engine)
+        } else {
+            self.base = None;
+            let Checkpoint {
+                description,
+                weights,
+            } = Checkpoint::load(folder)?;
+            let engine = self.runtime.backend.engine(&description.config, weights)?;
+            (description, engine)
+        };
+        Ok(Model {
             folder: folder.to_owned(),
-            engine: runtime.engine(&description.config, weights),
             description,
+            engine: engine.with_precision(self.runtime.precision),
         })
     }
 
+    fn adapt(&mut self, folder: &Path, config: &Config) -> Result<Box<dyn Engine>> {
+        let StoredAdapter { adapter, base } =
+            StoredAdapter::load(folder, config)?.context("the adapter is gone")?;
+        let kept = (self.base.take()).filter(|(held, shape, _)| *held == base && shape == config);
+        let engine = match kept {
+            Some((.., engine)) => engine,
+            None => {
+                log::info!("loading the base model {}", base.name);
+                self.runtime
+                    .backend
+                    .engine(config, base.load(folder, config)?)?
+            }
+        };
+        Ok(self
+            .base
+            .insert((base, config.clone(), engine))
+            .2
+            .adapted(&adapter))
+    }
+}
+
+impl Model {
     /// Calls `finished` with each source's index and result, in order.
     pub fn generate(
         &self,
@@ -91,12 +132,7 @@ impl Model {
         mut finished: impl FnMut(usize, Generated) -> Result<()>,
     ) -> Result<()> {
         let mut first = 0;
-        for batch in batches(
-            sources,
-            MOST_ROWS / settings.beams,
-            MOST_SOURCE_TOKENS,
-            |it| it.ids.len(),
-        ) {
+        for batch in settings.batches(sources) {
             let results = (self.engine.generate(batch, settings))
                 .with_context(|| self.folder.display().to_string())?;
             for (index, ids) in (first..).zip(results) {

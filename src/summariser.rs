@@ -11,7 +11,7 @@ use paperdeck_files::progress;
 use paperdeck_model::Runtime;
 use paperdeck_train::{Models, Recipe, TrainConfig, encode_sources};
 
-use crate::model::{self, Model};
+use crate::model::{self, Loader, Model};
 
 /// What the decks are for. That decides how a paper is read.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
@@ -84,6 +84,7 @@ impl System {
             let writers = Topic::ALL.map(|topic| (topic, Writer::Lead)).into();
             return Ok(Self { writers, options });
         }
+        options.runtime.backend.check(1, None)?;
         let folders = match model::locate(name)? {
             Models::ByTopic(folders) => folders,
             Models::One(folder) => {
@@ -146,7 +147,7 @@ impl System {
         done: impl Fn(Part) -> bool,
         mut finished: impl FnMut(Part, Vec<String>) -> Result<()>,
     ) -> Result<()> {
-        let mut loaded: Option<Model> = None;
+        let (mut loader, mut loaded) = (Loader::new(self.options.runtime), None::<Model>);
         for (&topic, writer) in &self.writers {
             let inputs: Vec<_> = (papers.iter().enumerate())
                 .filter(|&(index, _)| !done((index, topic)))
@@ -172,8 +173,7 @@ impl System {
                 Writer::Network { .. } if inputs.is_empty() => {}
                 Writer::Network { folder, recipe } => {
                     let kept = loaded.take().filter(|model| model.folder == *folder);
-                    let model =
-                        kept.map_or_else(|| Model::load(folder, self.options.runtime), Ok)?;
+                    let model = kept.map_or_else(|| loader.load(folder), Ok)?;
                     self.generate(
                         loaded.insert(model),
                         recipe.as_ref(),

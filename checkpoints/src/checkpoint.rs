@@ -6,6 +6,7 @@ use paperdeck_files::{FileError, read_json, write_json};
 use paperdeck_model::{Config, Weights};
 use serde_json::{Map, Value};
 
+use crate::StoredAdapter;
 use crate::config::{self, Fields};
 use crate::generation::{self, GenerationConfig};
 use crate::tensors;
@@ -34,11 +35,17 @@ pub struct Checkpoint {
 }
 
 impl Checkpoint {
+    /// An adapter's folder gives its base model with the adapter merged in.
     pub fn load(folder: &Path) -> Result<Self, FileError> {
         let (config, fields) = read_config(folder)?;
         let (tokenizer, weights) = rayon::join(
             || Tokenizer::load(folder),
-            || tensors::load(folder, &config),
+            || match StoredAdapter::load(folder, &config)? {
+                Some(it) => Ok(it
+                    .adapter
+                    .merged_into(it.base.load(folder, &config)?, &config)),
+                None => tensors::load(folder, &config),
+            },
         );
         let weights = weights?;
         let description = Description::new(folder, config, fields, tokenizer?)?;
@@ -97,6 +104,17 @@ impl Description {
 
     /// Writes a folder that `transformers` loads.
     pub fn save(&self, weights: &Weights, folder: &Path) -> Result<(), FileError> {
+        self.save_alone(folder)?;
+        tensors::save(folder, &self.config, weights)
+    }
+
+    /// Writes a folder that PEFT loads.
+    pub fn save_adapter(&self, adapter: &StoredAdapter, folder: &Path) -> Result<(), FileError> {
+        self.save_alone(folder)?;
+        adapter.save(folder, &self.config)
+    }
+
+    fn save_alone(&self, folder: &Path) -> Result<(), FileError> {
         let mut fields = self.fields.clone();
         config::describe(&self.config, &mut fields);
         write_json(&folder.join(CONFIG), &fields)?;
@@ -104,8 +122,7 @@ impl Description {
             &folder.join(GENERATION_CONFIG),
             &self.generation.to_json(&self.config),
         )?;
-        self.tokenizer.save(folder, self.config.encoder.positions)?;
-        tensors::save(folder, &self.config, weights)
+        self.tokenizer.save(folder, self.config.encoder.positions)
     }
 }
 

@@ -121,6 +121,7 @@ pub fn parse(fields: Fields<'_>) -> Result<Config, String> {
         decoder,
         position_offset: if is_led { 0 } else { 2 },
         scale_embedding: !is_led && fields.get("scale_embedding")?.unwrap_or(false),
+        half: None,
         dropout: fields.rate("dropout", 0.1)?,
         activation_dropout: fields.rate("activation_dropout", 0.0)?,
         tokens: SpecialTokens {

@@ -1,6 +1,7 @@
 //! Internal to paperdeck, with no stable API: Hugging Face folders and the hub, their tensors and
 //! tokenisers, and the conversion of BART to LED.
 
+mod adapter;
 mod checkpoint;
 mod config;
 mod convert;
@@ -10,10 +11,12 @@ mod keys;
 mod tensors;
 mod tokenizer;
 
+pub use adapter::{BASE_FOLDER, Base, StoredAdapter, checksum_of, is_adapter_folder};
 pub use checkpoint::{Checkpoint, Description, is_model_folder};
 pub use config::LARGEST_SIZE;
 pub use convert::{Conversion, ConversionError};
 pub use generation::{Decoding, DecodingError, GenerationConfig};
 pub use hub::{Hub, HubError, Parts};
 pub use keys::key_of;
+pub use tensors::{Pending, read_tensors, write_tensors};
 pub use tokenizer::{Encoded, TextError, Tokenizer};

@@ -1,7 +1,9 @@
 //! Internal to paperdeck, with no stable API: tolerant reading, atomic writing, downloads and
 //! progress bars.
 
+mod checksum;
 pub mod http;
+mod journal;
 pub mod progress;
 mod read;
 mod write;
@@ -9,12 +11,14 @@ mod write;
 use std::fmt::Display;
 use std::path::{Path, PathBuf};
 
+pub use checksum::Checksums;
+pub use journal::Journal;
 pub use read::{
     Numbered, parse_json, parse_json_lines, read_json, read_json_lines, read_text, read_versioned,
 };
 pub use write::{
-    LineLog, StagedFile, StagedFolder, ensure_vacant, names_a_folder, write_atomically, write_json,
-    write_json_lines,
+    StagedFile, StagedFolder, ensure_vacant, is_staged, names_a_folder, remove_folder,
+    remove_staged, write_atomically, write_json, write_json_lines,
 };
 
 /// What is wrong with a file.

@@ -1,6 +1,6 @@
 //! Writing that leaves either the old content or the whole new one.
 
-use std::fs::{self, File, OpenOptions};
+use std::fs::{self, File};
 use std::io::Write;
 use std::path::{Path, PathBuf};
 
@@ -8,6 +8,9 @@ use serde::Serialize;
 use tempfile::{Builder, NamedTempFile, TempDir};
 
 use crate::FileError;
+
+/// Starts the name of whatever is not whole yet.
+const STAGED: &str = ".paperdeck-";
 
 /// A file that takes its name only when it is whole.
 pub struct StagedFile {
@@ -104,6 +107,7 @@ impl StagedFolder {
 
     pub fn commit(self) -> Result<(), FileError> {
         let staged = self.folder.path();
+        settle_names(staged);
         // An empty folder that exists is filled, not replaced: it may be a mount, a link's target
         // or someone's working directory.
         let moved = if self.is_inside {
@@ -116,7 +120,9 @@ impl StagedFolder {
         } else {
             fs::rename(staged, &self.target)
         };
-        moved.map_err(|cause| FileError::writing(&self.target, cause))
+        moved.map_err(|cause| FileError::writing(&self.target, cause))?;
+        staged.parent().inspect(|folder| settle_names(folder));
+        Ok(())
     }
 }
 
@@ -130,35 +136,40 @@ pub fn ensure_vacant(folder: &Path) -> Result<(), FileError> {
     Ok(())
 }
 
-/// A JSON Lines file that grows as work finishes, each record in one write.
-pub struct LineLog {
-    file: File,
-    path: PathBuf,
+/// Removes `folder` so that it is never seen half gone.
+pub fn remove_folder(folder: &Path) -> Result<(), FileError> {
+    let name = folder.file_name().unwrap_or_default().display();
+    let hidden = folder.with_file_name(format!("{STAGED}{name}"));
+    (fs::rename(folder, &hidden).and_then(|()| fs::remove_dir_all(&hidden)))
+        .map_err(|cause| FileError::new(folder, format!("cannot be removed: {cause}")))
 }
 
-impl LineLog {
-    pub fn append_to(path: &Path) -> Result<Self, FileError> {
-        parent_of(path)?;
-        let file = (OpenOptions::new().create(true).append(true).open(path))
-            .map_err(|cause| FileError::writing(path, cause))?;
-        Ok(Self {
-            file,
-            path: path.to_owned(),
-        })
-    }
+pub fn is_staged(path: &Path) -> bool {
+    (path.file_name()).is_some_and(|name| name.to_string_lossy().starts_with(STAGED))
+}
 
-    pub fn push(&self, record: &impl Serialize) -> Result<(), FileError> {
-        let line = json_line(&self.path, record)?;
-        ((&self.file).write_all(line.as_bytes())).map_err(|it| FileError::writing(&self.path, it))
+/// Clears away what a killed process had staged in `folder`. Nothing else may be writing there.
+pub fn remove_staged(folder: &Path) {
+    let entries = fs::read_dir(folder).into_iter().flatten().flatten();
+    for path in entries
+        .map(|entry| entry.path())
+        .filter(|path| is_staged(path))
+    {
+        let _ = fs::remove_file(&path).or_else(|_| fs::remove_dir_all(&path));
     }
 }
 
-fn json_line(path: &Path, record: &impl Serialize) -> Result<String, FileError> {
+/// Puts a folder's list of names on the disk, where the system can do that.
+fn settle_names(folder: &Path) {
+    let _ = File::open(folder).and_then(|folder| folder.sync_all());
+}
+
+pub(crate) fn json_line(path: &Path, record: &impl Serialize) -> Result<String, FileError> {
     Ok(serde_json::to_string(record).map_err(|cause| FileError::writing(path, cause))? + "\n")
 }
 
 /// The folder that will hold `path`, made if need be.
-fn parent_of(path: &Path) -> Result<&Path, FileError> {
+pub(crate) fn parent_of(path: &Path) -> Result<&Path, FileError> {
     let parent = path.parent().filter(|it| !it.as_os_str().is_empty());
     let parent = parent.unwrap_or(Path::new("."));
     fs::create_dir_all(parent).map_err(|cause| FileError::writing(parent, cause))?;
@@ -168,7 +179,7 @@ fn parent_of(path: &Path) -> Result<&Path, FileError> {
 /// `mode` is narrowed by the umask, as for any new file; tempfile's own default is owner-only.
 fn temporary(mode: u32) -> Builder<'static, 'static> {
     let mut builder = Builder::new();
-    builder.prefix(".paperdeck-");
+    builder.prefix(STAGED);
     #[cfg(unix)]
     builder.permissions(std::os::unix::fs::PermissionsExt::from_mode(mode));
     #[cfg(not(unix))]

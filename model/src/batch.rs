@@ -1,7 +1,7 @@
 //! What a network reads. A batch is a slice of these; nothing is padded.
 
 /// An encoder input: not empty, and no longer than the encoder's positions.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct Source {
     pub ids: Vec<u32>,
     /// Sorted, distinct positions of the tokens that attend, and are attended to, everywhere.

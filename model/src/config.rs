@@ -1,5 +1,7 @@
 //! The shape of a network.
 
+use crate::kernels::Half;
+
 /// The encoder or the decoder.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Stack {
@@ -45,4 +47,6 @@ pub struct Config {
     pub dropout: f32,
     pub activation_dropout: f32,
     pub tokens: SpecialTokens,
+    /// The format of the matrix products, if it is not `f32`. A checkpoint does not store it.
+    pub half: Option<Half>,
 }

@@ -50,14 +50,21 @@ impl<B: Kernels> DecoderLayer<B> {
     fn new(config: &Config, device: &B::Device) -> Self {
         let (width, inner) = (config.width, config.decoder.feed_forward);
         Self {
-            self_attn: Projections::new(width, device),
+            self_attn: Projections::new(config, device),
             self_attn_layer_norm: LayerNorm::new(width, device),
-            encoder_attn: Projections::new(width, device),
+            encoder_attn: Projections::new(config, device),
             encoder_attn_layer_norm: LayerNorm::new(width, device),
-            fc1: Linear::new(width, inner, device),
-            fc2: Linear::new(inner, width, device),
+            fc1: Linear::new([width, inner], config, device),
+            fc2: Linear::new([inner, width], config, device),
             final_layer_norm: LayerNorm::new(width, device),
         }
+    }
+
+    pub fn linear_layers(&mut self) -> Vec<(String, &mut Linear<B>)> {
+        let mut layers = self.self_attn.linear_layers("self_attn");
+        layers.extend(self.encoder_attn.linear_layers("encoder_attn"));
+        layers.extend([("fc1".into(), &mut self.fc1), ("fc2".into(), &mut self.fc2)]);
+        layers
     }
 
     /// Rounds the weights that every decoding step reads. The encoder's keys and values are

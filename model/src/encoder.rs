@@ -54,18 +54,24 @@ impl<B: Kernels> EncoderLayer<B> {
                     reach: windows[index] / 2,
                     dilations: dilations[index].clone(),
                 };
-                (band, Some(GlobalAttention::new(width, device)))
+                (band, Some(GlobalAttention::new(config, device)))
             }
         };
         Self {
-            self_attn: Projections::new(width, device),
+            self_attn: Projections::new(config, device),
             global_attn,
             self_attn_layer_norm: LayerNorm::new(width, device),
-            fc1: Linear::new(width, inner, device),
-            fc2: Linear::new(inner, width, device),
+            fc1: Linear::new([width, inner], config, device),
+            fc2: Linear::new([inner, width], config, device),
             final_layer_norm: LayerNorm::new(width, device),
             pattern,
         }
+    }
+
+    pub fn linear_layers(&mut self) -> Vec<(String, &mut Linear<B>)> {
+        let mut layers = self.self_attn.linear_layers("self_attn");
+        layers.extend([("fc1".into(), &mut self.fc1), ("fc2".into(), &mut self.fc2)]);
+        layers
     }
 
     /// `[T, W]` to `[T, W]`.
@@ -95,7 +101,7 @@ impl<B: Kernels> EncoderLayer<B> {
         });
         let heads = config.encoder.heads;
         let plan = AttentionPlan::new(heads, config.width, self.pattern.clone(), spans.collect());
-        let plan = Arc::new(plan);
+        let plan = Arc::new(plan.multiplying_in(config.half));
         let mixed = B::attend(self.self_attn.against_itself(input.clone()), &plan);
         let output = self.self_attn.out_proj.forward(mixed);
         let Some((rows, mixed)) = self
@@ -122,11 +128,12 @@ struct GlobalAttention<B: Backend> {
 }
 
 impl<B: Kernels> GlobalAttention<B> {
-    fn new(width: usize, device: &B::Device) -> Self {
+    fn new(config: &Config, device: &B::Device) -> Self {
+        let square = || Linear::new([config.width; 2], config, device);
         Self {
-            q_proj: Linear::new(width, width, device),
-            k_proj: Linear::new(width, width, device),
-            v_proj: Linear::new(width, width, device),
+            q_proj: square(),
+            k_proj: square(),
+            v_proj: square(),
         }
     }
 
@@ -157,6 +164,7 @@ impl<B: Kernels> GlobalAttention<B> {
         let plan = Arc::new(AttentionPlan {
             heads: 1,
             scale: band.scale,
+            half: band.half,
             pattern: Pattern::Full,
             spans: (band.spans.iter())
                 .map(|span| Span::new(span.globals.len() * heads, span.keys))

@@ -3,10 +3,10 @@
 use burn::prelude::Tensor;
 
 use crate::decoder::Memory;
-use crate::kernels::{Kernels, Noise, Pattern, Span};
+use crate::kernels::{Kernels, Noise, Pattern, Ranking, Span};
 use crate::layers::KeysAndValues;
 use crate::search::{Extension, Scorer};
-use crate::{HostTensor, Seq2Seq, Source};
+use crate::{Seq2Seq, Source};
 
 /// The decoder's state for a batch of sources.
 ///
@@ -45,10 +45,9 @@ impl<'a, B: Kernels> Incremental<'a, B> {
             ancestries: Vec::new(),
         }
     }
-}
 
-impl<B: Kernels> Scorer for Incremental<'_, B> {
-    fn logits(&mut self, extensions: &[Extension]) -> Vec<f32> {
+    /// A row of next-token logits for each extension.
+    pub fn logits(&mut self, extensions: &[Extension]) -> Tensor<B, 2> {
         let (network, config) = (self.network, &self.network.config);
         let first_row = self.used_rows;
         self.used_rows += extensions.len();
@@ -88,6 +87,17 @@ impl<B: Kernels> Scorer for Incremental<'_, B> {
             };
             hidden = layer.forward(hidden, mixed, memory, config, Noise::OFF);
         }
-        HostTensor::of(B::project(hidden, network.head())).values
+        B::project(hidden, network.head())
+    }
+}
+
+impl<B: Kernels> Scorer for Incremental<'_, B> {
+    fn rank(
+        &mut self,
+        extensions: &[Extension],
+        banned: &[Vec<u32>],
+        count: usize,
+    ) -> Vec<Ranking> {
+        B::rank(self.logits(extensions), banned, count)
     }
 }

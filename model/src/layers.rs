@@ -3,11 +3,11 @@
 
 use std::sync::Arc;
 
-use burn::module::{Initializer, Module, Param};
-use burn::prelude::{Backend, Tensor, TensorData};
+use burn::module::{Initializer, Module, Param, ParamId};
+use burn::prelude::{Backend, Tensor};
 
-use crate::HostTensor;
-use crate::kernels::{Dense, Dropout, Int8Matrix, Kernels, Norm, Qkv};
+use crate::kernels::{Dense, Dropout, Half, Int8Matrix, Kernels, Norm, Qkv};
+use crate::{Config, Factors, HostTensor};
 
 /// A parameter that takes no memory until it is filled.
 pub fn declare<B: Backend, const D: usize>(
@@ -25,7 +25,7 @@ pub fn round<B: Backend>(
     let device = tensor.device();
     let HostTensor { shape, mut values } = HostTensor::of(tensor);
     let int8 = Int8Matrix::round(&mut values, shape[1]);
-    let tensor = Tensor::from_data(TensorData::new(values, shape), &device);
+    let tensor = HostTensor { shape, values }.on(&device);
     (Param::initialized(id, tensor), Some(Arc::new(int8)))
 }
 
@@ -51,16 +51,28 @@ pub struct Linear<B: Backend> {
     /// `[outputs, inputs]`, as in PyTorch: decoding then reads each output's weights in order.
     weight: Param<Tensor<B, 2>>,
     bias: Param<Tensor<B, 1>>,
+    adapter: Option<LowRank<B>>,
     #[module(skip)]
     int8: Option<Arc<Int8Matrix>>,
+    #[module(skip)]
+    half: Option<Half>,
+}
+
+#[derive(Module, Debug)]
+struct LowRank<B: Backend> {
+    down: Param<Tensor<B, 2>>,
+    up: Param<Tensor<B, 2>>,
+    scale: f32,
 }
 
 impl<B: Kernels> Linear<B> {
-    pub fn new(inputs: usize, outputs: usize, device: &B::Device) -> Self {
+    pub fn new([inputs, outputs]: [usize; 2], config: &Config, device: &B::Device) -> Self {
         Self {
             weight: declare([outputs, inputs], device),
             bias: declare([outputs], device),
+            adapter: None,
             int8: None,
+            half: config.half,
         }
     }
 
@@ -69,16 +81,57 @@ impl<B: Kernels> Linear<B> {
         self
     }
 
+    pub fn adapt(&mut self, Factors { down, up }: Factors, scale: f32) {
+        let device = self.weight.val().device();
+        let [down, up] = [down, up]
+            .map(|factor| Param::initialized(ParamId::new(), factor.on(&device).require_grad()));
+        self.adapter = Some(LowRank { down, up, scale });
+    }
+
+    pub fn factors(&self) -> Option<Factors> {
+        self.adapter.as_ref().map(|adapter| Factors {
+            down: HostTensor::of(adapter.down.val()),
+            up: HostTensor::of(adapter.up.val()),
+        })
+    }
+
+    pub fn merge(&mut self) {
+        self.weight = Param::initialized(self.weight.id, self.dense().weight);
+        self.adapter = None;
+    }
+
+    /// With any adapter added in, for the kernels that take a layer whole.
     pub fn dense(&self) -> Dense<B> {
+        let mut weight = self.weight.val();
+        if let Some(LowRank { down, up, scale }) = &self.adapter {
+            weight = weight + (up.val() * *scale).matmul(down.val());
+        }
         Dense {
-            weight: self.weight.val(),
-            bias: self.bias.val(),
             int8: self.int8.clone(),
+            ..self.layer(weight, self.bias.val())
         }
     }
 
     pub fn forward(&self, input: Tensor<B, 2>) -> Tensor<B, 2> {
-        B::project(input, self.dense())
+        let Some(LowRank { down, up, scale }) = &self.adapter else {
+            return B::project(input, self.dense());
+        };
+        // Through the two thin factors, so that the whole weight's gradient is never computed.
+        let unbiased = |input: Tensor<B, 2>, weight: Tensor<B, 2>| {
+            let bias = Tensor::zeros([weight.dims()[0]], &weight.device());
+            B::project(input, self.layer(weight, bias))
+        };
+        let change = unbiased(unbiased(input.clone(), down.val()), up.val() * *scale);
+        B::project(input, self.layer(self.weight.val(), self.bias.val())) + change
+    }
+
+    fn layer(&self, weight: Tensor<B, 2>, bias: Tensor<B, 1>) -> Dense<B> {
+        Dense {
+            weight,
+            bias,
+            int8: None,
+            half: self.half,
+        }
     }
 }
 
@@ -121,14 +174,27 @@ pub struct Projections<B: Backend> {
 }
 
 impl<B: Kernels> Projections<B> {
-    pub fn new(width: usize, device: &B::Device) -> Self {
-        let square = || Linear::new(width, width, device);
+    pub fn new(config: &Config, device: &B::Device) -> Self {
+        let square = || Linear::new([config.width; 2], config, device);
         Self {
             q_proj: square(),
             k_proj: square(),
             v_proj: square(),
             out_proj: square(),
         }
+    }
+
+    /// Each layer with its path, where this attention's own is `name`.
+    pub fn linear_layers(&mut self, name: &str) -> Vec<(String, &mut Linear<B>)> {
+        let layers = [
+            ("q_proj", &mut self.q_proj),
+            ("k_proj", &mut self.k_proj),
+            ("v_proj", &mut self.v_proj),
+            ("out_proj", &mut self.out_proj),
+        ];
+        layers
+            .map(|(own, layer)| (format!("{name}.{own}"), layer))
+            .into()
     }
 
     pub fn keys_and_values(&self, input: Tensor<B, 2>) -> KeysAndValues<B> {

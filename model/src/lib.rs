@@ -1,10 +1,13 @@
 //! Internal to paperdeck, with no stable API: LED and BART on burn, their kernels, and beam search.
 
+mod adapter;
 mod backend;
 mod batch;
 mod config;
 mod decoder;
 mod encoder;
+mod encoder_cache;
+mod engine;
 mod gradients;
 mod incremental;
 pub mod kernels;
@@ -13,10 +16,13 @@ mod network;
 pub mod search;
 mod weights;
 
-pub use backend::{BackendKind, Engine, Precision, Runtime, Scored};
+pub use adapter::{ADAPTABLE, Adapter, Factors};
+pub use backend::{BackendKind, Task, Trainer, Unavailable};
 pub use batch::{Example, Source, batches};
 pub use config::{Config, EncoderAttention, SpecialTokens, Stack};
-pub use gradients::StepOptions;
+pub use encoder_cache::EncoderCache;
+pub use engine::{Engine, Precision, Runtime, Scored};
+pub use gradients::{EncoderPass, StepOptions};
 pub use incremental::Incremental;
 pub use kernels::cpu::simd::arch as instruction_set;
 pub use network::Seq2Seq;

@@ -7,7 +7,7 @@ use burn::prelude::{Backend, Tensor};
 
 use crate::decoder::{Decoder, DecoderLayer, Memory};
 use crate::encoder::Encoder;
-use crate::kernels::{AttentionPlan, Dense, Int8Matrix, Kernels, Noise, Pattern, Span};
+use crate::kernels::{AttentionPlan, Dense, Int8Matrix, Kernels, Noise, Pattern, Span, Targets};
 use crate::layers::{Embedding, LayerNorm, declare, round};
 use crate::{Config, Example, Source};
 
@@ -80,12 +80,12 @@ impl<B: Kernels> Seq2Seq<B> {
         B::project(self.forward(batch, Noise::OFF), self.head())
     }
 
-    /// The cross-entropy of each target token.
-    pub fn token_losses(&self, batch: &[Example], noise: Noise) -> Tensor<B, 1> {
-        self.losses_of(self.forward(batch, noise), batch)
+    pub(crate) fn device(&self) -> B::Device {
+        self.shared.weight.val().device()
     }
 
-    fn forward(&self, batch: &[Example], noise: Noise) -> Tensor<B, 2> {
+    /// The decoder's output, `[target tokens, width]`.
+    pub(crate) fn forward(&self, batch: &[Example], noise: Noise) -> Tensor<B, 2> {
         let sources = sources_of(batch);
         // One lookup for both stacks, because each has a gradient the size of the whole table.
         let ids = [source_ids(&sources), self.decoder_ids(batch)];
@@ -114,7 +114,18 @@ impl<B: Kernels> Seq2Seq<B> {
         hidden
     }
 
-    pub(crate) fn decode_tokens(
+    /// `forward`, from the encoder's output on.
+    pub(crate) fn decode(
+        &self,
+        encoded: Tensor<B, 2>,
+        batch: &[Example],
+        noise: Noise,
+    ) -> Tensor<B, 2> {
+        let tokens = self.embed_tokens(&self.decoder_ids(batch));
+        self.decode_tokens(tokens, encoded, batch, noise)
+    }
+
+    fn decode_tokens(
         &self,
         tokens: Tensor<B, 2>,
         encoded: Tensor<B, 2>,
@@ -143,23 +154,30 @@ impl<B: Kernels> Seq2Seq<B> {
 
     pub(crate) fn decoder_plan(&self, pattern: Pattern, spans: Vec<Span>) -> Arc<AttentionPlan> {
         let (heads, width) = (self.config.decoder.heads, self.config.width);
-        Arc::new(AttentionPlan::new(heads, width, pattern, spans))
+        Arc::new(AttentionPlan::new(heads, width, pattern, spans).multiplying_in(self.config.half))
     }
 
-    pub(crate) fn losses_of(&self, decoded: Tensor<B, 2>, batch: &[Example]) -> Tensor<B, 1> {
-        let labels: Vec<u32> = batch.iter().flat_map(|it| &it.labels).copied().collect();
-        B::cross_entropy(decoded, self.head(), &labels)
+    /// The cross-entropy of each target token.
+    pub(crate) fn losses_of(
+        &self,
+        decoded: Tensor<B, 2>,
+        batch: &[Example],
+        smoothing: f32,
+    ) -> Tensor<B, 1> {
+        let ids: &Vec<u32> = &batch.iter().flat_map(|it| &it.labels).copied().collect();
+        B::cross_entropy(decoded, self.head(), Targets { ids, smoothing })
     }
 
     pub(crate) fn head(&self) -> Dense<B> {
         Dense {
             int8: self.shared_int8.clone(),
+            half: self.config.half,
             weight: self.shared.weight.val(),
             bias: self.final_logits_bias.val().squeeze_dim(0),
         }
     }
 
-    pub(crate) fn decoder_ids(&self, batch: &[Example]) -> Vec<u32> {
+    fn decoder_ids(&self, batch: &[Example]) -> Vec<u32> {
         let start = self.config.tokens.decoder_start;
         (batch.iter().flat_map(|it| it.decoder_input(start))).collect()
     }

@@ -11,7 +11,7 @@ use paperdeck_model::{BackendKind, Precision, Runtime};
 use paperdeck_train::Recipe;
 
 use crate::builtin;
-use crate::model::{self, Model};
+use crate::model::{self, Loader, Model};
 
 #[derive(Clone, Copy, ValueEnum)]
 pub enum RulesFlag {
@@ -109,10 +109,14 @@ pub struct PairsFlags {
 impl PairsFlags {
     /// The model, and the limit on its inputs.
     pub fn load(&self, backend: BackendKind) -> Result<(Model, usize)> {
+        backend.check(1, None)?;
         let folder = model::locate_one(&self.model, self.topic)?;
         let trained = Recipe::load(&folder)?.map(|recipe| recipe.max_source_tokens);
         let limit = self.max_source_tokens.or(trained).unwrap_or(usize::MAX);
-        Ok((Model::load(&folder, self.precision.on(backend))?, limit))
+        Ok((
+            Loader::new(self.precision.on(backend)).load(&folder)?,
+            limit,
+        ))
     }
 }
 

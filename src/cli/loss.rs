@@ -25,7 +25,7 @@ impl Args {
             target: usize::MAX,
         };
         let label = self.input.pairs.display().to_string();
-        let examples = encode_examples(&pairs, &model.description, limits, &label)?;
+        let (examples, _) = encode_examples(&pairs, &model.description, limits, &label)?;
         for example in progress::counter("scoring", examples.len()).wrap_iter(examples.chunks(1)) {
             let scored = model.engine.score(example)[0];
             let folder = model.folder.display();

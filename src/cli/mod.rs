@@ -2,7 +2,9 @@
 
 mod convert;
 mod data;
+mod estimate;
 mod evaluate;
+mod export;
 mod flags;
 mod generate;
 mod loss;
@@ -10,12 +12,14 @@ mod output;
 mod parse;
 mod predict;
 mod rouge;
+mod signals;
 mod slides;
 mod train;
 
+use std::panic::catch_unwind;
 use std::process::ExitCode;
 
-use anyhow::Result;
+use anyhow::{Result, bail};
 use clap::{Parser, Subcommand, ValueEnum};
 use paperdeck_model::BackendKind;
 
@@ -52,6 +56,10 @@ enum Backend {
     Flex,
     /// The CPU, with plain tensor operations: much slower, and a check on the kernels
     Ndarray,
+    /// NVIDIA GPUs, in a build with `--features cuda`
+    Cuda,
+    /// GPUs through Vulkan or Metal, in a build with `--features wgpu`
+    Wgpu,
 }
 
 #[derive(Subcommand)]
@@ -63,6 +71,7 @@ enum Command {
     Data(data::Command),
     Convert(convert::Args),
     Train(train::Args),
+    Export(export::Args),
     Generate(generate::Args),
     Loss(loss::Args),
     Predict(predict::Args),
@@ -85,7 +94,14 @@ impl std::error::Error for WrongCall {}
 pub fn main() -> ExitCode {
     let cli = Cli::parse();
     output::start_logging(cli.quiet);
-    match run(cli) {
+    let result = match cli.backend {
+        // burn reports a failing GPU by panicking, and the panic's own message has been printed.
+        Backend::Cuda | Backend::Wgpu => catch_unwind(|| run(cli)).unwrap_or_else(|_| {
+            bail!("the GPU backend failed; check the device's memory and driver, or use --backend flex")
+        }),
+        Backend::Flex | Backend::Ndarray => run(cli),
+    };
+    match result {
         Ok(()) => ExitCode::SUCCESS,
         Err(error) if error.is::<output::ReaderGone>() => ExitCode::SUCCESS,
         Err(error) => {
@@ -103,6 +119,8 @@ fn run(cli: Cli) -> Result<()> {
     let backend = match cli.backend {
         Backend::Flex => BackendKind::Flex,
         Backend::Ndarray => BackendKind::NdArray,
+        Backend::Cuda => BackendKind::Cuda,
+        Backend::Wgpu => BackendKind::Wgpu,
     };
     match cli.command {
         Command::Slides(args) => args.run(backend),
@@ -110,6 +128,7 @@ fn run(cli: Cli) -> Result<()> {
         Command::Data(command) => command.run(),
         Command::Convert(args) => args.run(),
         Command::Train(args) => args.run(backend),
+        Command::Export(args) => args.run(),
         Command::Generate(args) => args.run(backend),
         Command::Loss(args) => args.run(backend),
         Command::Predict(args) => args.run(backend),

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Result, ensure};
 use paperdeck_data::{Deck, Entry, Prediction, Topic};
-use paperdeck_files::{FileError, LineLog, StagedFile, write_json_lines};
+use paperdeck_files::{FileError, Journal, StagedFile, write_json_lines};
 use paperdeck_model::BackendKind;
 use serde::{Deserialize, Serialize};
 
@@ -89,7 +89,7 @@ impl Args {
                     None => {
                         // Written anew, without any line that was cut off or is stale.
                         write_json_lines(&journal_path, &parts)?;
-                        journal.insert(LineLog::append_to(&journal_path)?)
+                        journal.insert(Journal::append_to(&journal_path)?)
                     }
                 };
                 let part = Finished {

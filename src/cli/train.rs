@@ -6,9 +6,9 @@ use paperdeck_eval::{Rouge, Variant, table};
 use paperdeck_model::{BackendKind, Runtime};
 use paperdeck_train::{Corpus, Outcome, Request, TrainConfig};
 
-use super::WrongCall;
 use super::evaluate::report;
-use super::output::print;
+use super::output::{print, print_json};
+use super::{WrongCall, estimate, signals};
 use crate::summariser::{Options, Purpose, System};
 use crate::training::{read_config, read_corpus};
 
@@ -23,7 +23,7 @@ pub struct Args {
     /// A folder from `data import`, or JSON Lines of {"source", "context"?, "target"}
     #[arg(long, value_name = "DATASET|PAIRS")]
     data: Option<String>,
-    /// A new folder [default: a fresh one under runs/]
+    /// A new folder, or the one to resume [default: a fresh one under runs/]
     #[arg(long, short, value_name = "RUN")]
     output: Option<PathBuf>,
     /// Train only this topic's model: introduction, method, result or conclusion
@@ -32,6 +32,15 @@ pub struct Args {
     /// Change a key of the config; may be repeated
     #[arg(long, value_name = "KEY=VALUE")]
     set: Vec<String>,
+    /// Go on from the run's last checkpoint; finished topics are passed over, and new ones started
+    #[arg(long, requires = "output")]
+    resume: bool,
+    /// Print examples, tokens, truncations, and estimated time and memory, and train nothing
+    #[arg(long)]
+    dry_run: bool,
+    /// With --dry-run, print JSON
+    #[arg(long, requires = "dry_run")]
+    json: bool,
 }
 
 impl Args {
@@ -39,17 +48,24 @@ impl Args {
         let config = self.resolve_config()?;
         let corpus = read_corpus(&config, self.topic)?;
         let output = self.output.unwrap_or_else(|| fresh_folder(&self.config));
-        let outcomes = paperdeck_train::train(&Request {
+        let request = Request {
             config: &config,
             corpus: &corpus,
             output: &output,
             backend,
-        })?;
-        outcomes
-            .iter()
-            .try_for_each(|outcome| print(&summary(outcome)))?;
+            resume: self.resume,
+        };
+        match (self.dry_run, self.json) {
+            (true, true) => return print_json(&request.estimate()?),
+            (true, false) => return print(&estimate::table(&request.estimate()?)),
+            _ => {}
+        }
+        // A closed stdout is no reason to leave the other topics untrained.
+        let (stop, mut printed) = (signals::stop_on_signal()?, Ok(()));
+        request.train(&stop, |outcome| printed = print(&summary(&outcome)))?;
+        printed?;
         match &corpus {
-            Corpus::Papers { dataset, .. } if config.preview => {
+            Corpus::Papers { dataset, .. } if config.preview && !stop.is_requested() => {
                 let entries = dataset.split(Split::Validation);
                 preview(
                     &output,
@@ -95,14 +111,12 @@ fn fresh_folder(config: &str) -> PathBuf {
 }
 
 fn summary(outcome: &Outcome) -> String {
-    let validation = outcome
-        .validation_loss
-        .map_or(String::new(), |(before, after)| {
-            format!(
-                "; validation loss {before:.4} before, {after:.4} at step {}",
-                outcome.best_step
-            )
-        });
+    let validation = outcome.validation.map_or(String::new(), |(before, after)| {
+        format!(
+            "; validation loss {before} before, {after} at step {}",
+            outcome.best_step
+        )
+    });
     format!(
         "{}: {} steps{validation}",
         outcome.model.display(),

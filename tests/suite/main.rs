@@ -1,5 +1,6 @@
 //! End-to-end tests, as one target so that they link once.
 
+mod adapters;
 mod api;
 mod checkpoints;
 mod data;
@@ -7,8 +8,11 @@ mod hub;
 mod inference;
 mod network;
 mod parity;
+mod precision;
 mod real;
+mod resume;
 mod scoring;
+mod selection;
 mod server;
 mod slides;
 mod support;

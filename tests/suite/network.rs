@@ -3,8 +3,11 @@
 use burn::backend::Autodiff;
 use burn_flex::Flex;
 use paperdeck_model::kernels::Noise;
-use paperdeck_model::search::{Extension, Scorer};
-use paperdeck_model::{EncoderAttention, Engine, Example, Incremental, Source, StepOptions};
+use paperdeck_model::search::Extension;
+use paperdeck_model::{
+    EncoderAttention, EncoderCache, EncoderPass, Engine, Example, HostTensor, Incremental, Source,
+    StepOptions,
+};
 
 use crate::parity::{Case, assert_same_gradient, mean_loss};
 use crate::support::assert_close;
@@ -60,11 +63,12 @@ fn decoding_from_the_cache_gives_the_logits_of_training() {
         .decoder_input(2)
         .enumerate()
         .flat_map(|(step, token)| {
-            decoder.logits(&[Extension {
+            let logits = decoder.logits(&[Extension {
                 source: 0,
                 parent: (step > 0).then_some(0),
                 token,
-            }])
+            }]);
+            HostTensor::of(logits).values
         });
     let stepped: Vec<_> = stepped.collect();
     assert_close(
@@ -95,17 +99,20 @@ fn recomputation_gives_the_same_gradients_with_dropout_on() {
     let mut case = Case::new("led");
     (case.config.dropout, case.config.activation_dropout) = (0.2, 0.2);
     let network = case.network::<Autodiff<Flex>>();
-    let step = |noise, recompute| {
+    let step = |noise, encoder| {
         let options = StepOptions {
             noise,
-            recompute,
+            encoder,
             ..mean_loss(&case.batch)
         };
         let (loss, gradients) = network.gradients(&case.batch, options);
         (loss, network.named_gradients(&gradients))
     };
-    let (stored, recomputed) = (step(Noise::seeded(1), false), step(Noise::seeded(1), true));
-    assert_ne!(stored.0, step(Noise::seeded(2), false).0);
+    let (stored, recomputed) = (
+        step(Noise::seeded(1), EncoderPass::Stored),
+        step(Noise::seeded(1), EncoderPass::Recomputed),
+    );
+    assert_ne!(stored.0, step(Noise::seeded(2), EncoderPass::Stored).0);
     assert_eq!(
         (stored.0, stored.1.len()),
         (recomputed.0, recomputed.1.len())
@@ -114,4 +121,27 @@ fn recomputation_gives_the_same_gradients_with_dropout_on() {
         // To rounding only: the two graphs add a tensor's gradients up in different orders.
         assert_same_gradient(&recomputed.1[path].values, &gradient.values, path);
     }
+}
+
+#[test]
+fn a_cached_source_is_not_encoded_again() {
+    let (mut case, cache) = (Case::new("led"), EncoderCache::default());
+    let (sources, first) = (
+        [example(9).source, example(20).source],
+        case.network::<Flex>(),
+    );
+    case.weights
+        .get_mut("encoder.layernorm_embedding.bias")
+        .unwrap()
+        .values[0] += 1.0;
+    let second = case.network::<Flex>();
+    cache.encode(&first, &[&sources[1]]);
+    let expected = [
+        second.encoded(&sources[..1]).values,
+        first.encoded(&sources[1..]).values,
+    ];
+    assert_eq!(
+        HostTensor::of(cache.encode(&second, &sources.each_ref())).values,
+        expected.concat()
+    );
 }

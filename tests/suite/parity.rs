@@ -3,11 +3,12 @@
 use burn::backend::{Autodiff, NdArray};
 use burn::lr_scheduler::LrScheduler;
 use burn::optim::Optimizer;
-use burn::tensor::backend::AutodiffBackend;
 use burn_flex::Flex;
 use paperdeck_checkpoints::{Checkpoint, key_of};
 use paperdeck_model::kernels::{Kernels, Noise};
-use paperdeck_model::{Config, Engine, Example, LOGITS_BIAS, Seq2Seq, Source, StepOptions};
+use paperdeck_model::{
+    Config, EncoderPass, Engine, Example, LOGITS_BIAS, Seq2Seq, Source, StepOptions, Trainer,
+};
 use paperdeck_train::{AdamW, AdamWSettings, Schedule, Shape};
 use serde_json::{Value, from_value};
 
@@ -71,17 +72,16 @@ pub fn assert_same_gradient(actual: &[f32], expected: &[f32], path: &str) {
     assert_close(actual, expected, 1e-6 + 1e-4 * f64::from(largest), path);
 }
 
-pub fn mean_loss(batch: &[Example]) -> StepOptions {
+pub fn mean_loss(batch: &[Example]) -> StepOptions<'static> {
     StepOptions {
         noise: Noise::OFF,
         loss_scale: 1.0 / batch.iter().map(|it| it.labels.len() as f32).sum::<f32>(),
-        recompute: false,
+        label_smoothing: 0.0,
+        encoder: EncoderPass::Stored,
     }
 }
 
-fn logits_gradients_and_ten_steps<B: AutodiffBackend<InnerBackend: Kernels> + Kernels>(
-    model: &str,
-) {
+fn logits_gradients_and_ten_steps<B: Trainer>(model: &str) {
     let mut case = Case::new(model);
     let logits = case.network::<B::InnerBackend>().target_logits(&case.batch);
     assert_close(&logits.values, &case.tensors["logits"].1, 1e-4, "logits");
@@ -168,6 +168,7 @@ fn the_train_command_takes_the_same_ten_steps() {
         "--backend ndarray",
         "--set batch_size=1 --set accumulation=2",
         "--set recompute=true",
+        "--set batch_size=1 --set devices=2",
     ] {
         let sandbox = Sandbox::new();
         sandbox.write("ten.toml", format!("{config}shuffle = false"));

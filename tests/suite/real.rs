@@ -89,6 +89,27 @@ fn led_base_has_the_reference_size_and_loss() {
 
 #[test]
 #[ignore = "needs the hub"]
+fn a_half_precision_step_of_bart_base_is_close_to_f32() {
+    let sandbox = Sandbox::with_hub();
+    let [exact, fp16, bf16] = ["f32", "fp16", "bf16"].map(|precision| {
+        sandbox.succeeds(&format!("train cpu --data @pairs.jsonl -o run --set max_steps=1 --set accumulation=4 --set precision={precision}"));
+        let step = json_lines(&sandbox.read("run/metrics.jsonl"));
+        std::fs::remove_dir_all(sandbox.path("run")).unwrap();
+        ["loss", "grad_norm"].map(|key| numbers(&step, key)[0])
+    });
+    println!("loss and gradient norm: f32 {exact:?}, fp16 {fp16:?}, bf16 {bf16:?}");
+    for (name, half, tolerance) in [("fp16", fp16, 0.01), ("bf16", bf16, 0.05)] {
+        assert_close(
+            &[half[0] / exact[0], half[1] / exact[1]],
+            &[1.0; 2],
+            tolerance,
+            name,
+        );
+    }
+}
+
+#[test]
+#[ignore = "needs the hub"]
 fn the_quick_preset_learns_and_prints_a_deck() {
     let sandbox = Sandbox::with_hub();
     let output = sandbox.succeeds("train quick -o run").stdout;

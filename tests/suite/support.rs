@@ -166,7 +166,7 @@ impl Sandbox {
     }
 
     /// `call` is split at spaces. `@name` stands for a fixture, and `^path` for a repository file.
-    fn run(&self, call: &str, code: i32) -> Output {
+    pub fn command(&self, call: &str) -> Command {
         let mut command = Command::new(env!("CARGO_BIN_EXE_paperdeck"));
         for word in call.split_whitespace() {
             command.arg(match (word.split_once('@'), word.strip_prefix('^')) {
@@ -181,7 +181,12 @@ impl Sandbox {
                 None => command.env_remove(name),
             };
         }
-        let output = command.current_dir(self.folder.path()).output().unwrap();
+        command.current_dir(self.folder.path());
+        command
+    }
+
+    fn run(&self, call: &str, code: i32) -> Output {
+        let output = self.command(call).output().unwrap();
         let [stdout, stderr] =
             [output.stdout, output.stderr].map(|it| String::from_utf8(it).unwrap());
         assert_eq!(output.status.code(), Some(code), "{call}\n{stderr}");

@@ -10,11 +10,36 @@ use rand::SeedableRng;
 use rand::seq::SliceRandom;
 use rand_chacha::ChaCha8Rng;
 
+/// With `Order::by_length`, the most steps whose examples are sorted together.
+const BUCKET_STEPS: usize = 50;
+
 /// The examples of one optimiser step, or of one validation batch.
+#[derive(Clone)]
 pub struct Step {
     /// From 1, counted through all epochs.
     pub number: usize,
     pub examples: Vec<Example>,
+    pub loss_scale: f32,
+    /// The device whose share of the examples is wanted.
+    pub device: usize,
+}
+
+impl Step {
+    pub fn new(number: usize, examples: Vec<Example>) -> Self {
+        Self {
+            number,
+            examples,
+            loss_scale: 1.0,
+            device: 0,
+        }
+    }
+}
+
+#[derive(Clone, Copy, Default)]
+pub struct Order {
+    pub shuffle_seed: Option<u64>,
+    /// Put sources of like length into the same step.
+    pub by_length: bool,
 }
 
 #[derive(Clone)]
@@ -22,18 +47,18 @@ pub struct Steps {
     examples: Arc<[Example]>,
     /// Examples a step; an epoch's last step takes what is left.
     size: usize,
-    shuffle_seed: Option<u64>,
+    order: Order,
     range: Range<usize>,
 }
 
 impl Steps {
     /// One epoch.
-    pub fn new(examples: Vec<Example>, size: usize, shuffle_seed: Option<u64>) -> Self {
+    pub fn new(examples: Arc<[Example]>, size: usize, order: Order) -> Self {
         Self {
             range: 0..examples.len().div_ceil(size),
-            examples: examples.into(),
+            examples,
             size,
-            shuffle_seed,
+            order,
         }
     }
 
@@ -46,29 +71,42 @@ impl Steps {
         Self { range, ..self }
     }
 
-    fn step(&self, index: usize) -> Step {
+    pub fn all(&self) -> Cursor<'_> {
+        Cursor {
+            steps: self,
+            left: self.range.clone(),
+            epoch: Vec::new(),
+        }
+    }
+
+    /// For each step of that epoch, the indices of its examples.
+    fn epoch(&self, epoch: usize) -> Vec<Vec<usize>> {
+        let mut generator = self.order.shuffle_seed.map(ChaCha8Rng::seed_from_u64);
         let mut order: Vec<_> = (0..self.examples.len()).collect();
-        if let Some(seed) = self.shuffle_seed {
-            let mut generator = ChaCha8Rng::seed_from_u64(seed);
-            generator.set_stream((index / self.per_epoch()) as u64);
-            order.shuffle(&mut generator);
+        if let Some(generator) = &mut generator {
+            generator.set_stream(epoch as u64);
+            order.shuffle(generator);
         }
-        let chosen = order[index % self.per_epoch() * self.size..]
-            .iter()
-            .take(self.size);
-        Step {
-            number: index + 1,
-            examples: chosen.map(|&it| self.examples[it].clone()).collect(),
+        if self.order.by_length {
+            // At least four buckets, so that an example meets new company in each epoch.
+            let bucket = self
+                .size
+                .saturating_mul((self.per_epoch() / 4).clamp(1, BUCKET_STEPS));
+            for bucket in order.chunks_mut(bucket) {
+                bucket.sort_by_key(|&index| self.examples[index].source.ids.len());
+            }
         }
+        let mut steps: Vec<_> = order.chunks(self.size).map(<[_]>::to_vec).collect();
+        if let Some(generator) = generator.as_mut().filter(|_| self.order.by_length) {
+            steps[..order.len() / self.size].shuffle(generator);
+        }
+        steps
     }
 }
 
 impl<B: Backend> DataLoader<B, Step> for Steps {
     fn iter<'a>(&'a self) -> Box<dyn DataLoaderIterator<Step> + 'a> {
-        Box::new(Cursor {
-            steps: self,
-            left: self.range.clone(),
-        })
+        Box::new(self.all())
     }
 
     fn num_items(&self) -> usize {
@@ -85,16 +123,23 @@ impl<B: Backend> DataLoader<B, Step> for Steps {
     }
 }
 
-struct Cursor<'a> {
+pub struct Cursor<'a> {
     steps: &'a Steps,
     left: Range<usize>,
+    epoch: Vec<Vec<usize>>,
 }
 
 impl Iterator for Cursor<'_> {
     type Item = Step;
 
     fn next(&mut self) -> Option<Step> {
-        self.left.next().map(|index| self.steps.step(index))
+        let (index, per_epoch) = (self.left.next()?, self.steps.per_epoch());
+        if self.epoch.is_empty() || index % per_epoch == 0 {
+            self.epoch = self.steps.epoch(index / per_epoch);
+        }
+        let chosen = self.epoch[index % per_epoch].iter();
+        let examples = chosen.map(|&it| self.steps.examples[it].clone());
+        Some(Step::new(index + 1, examples.collect()))
     }
 }
 
@@ -110,21 +155,46 @@ mod tests {
 
     use super::*;
 
+    /// The source lengths of each step, where the examples have the lengths `1..=count`.
+    fn lengths(count: usize, by_length: bool, range: Range<usize>) -> Vec<Vec<usize>> {
+        let example = |length| Example {
+            source: Source::new(vec![5; length]),
+            labels: vec![5],
+        };
+        let order = Order {
+            shuffle_seed: Some(1),
+            by_length,
+        };
+        let steps = Steps::new((1..=count).map(example).collect(), 4, order).over(range);
+        let lengths = |step: Step| step.examples.iter().map(|it| it.source.ids.len()).collect();
+        steps.all().map(lengths).collect()
+    }
+
     #[test]
     fn every_epoch_sees_every_example_once_in_a_new_order() {
-        let example = |id| Example {
-            source: Source::new(vec![id]),
-            labels: vec![id],
+        for by_length in [false, true] {
+            let [mut first, mut second] =
+                [0..11, 11..22].map(|it| lengths(43, by_length, it).concat());
+            assert_ne!(first, second);
+            assert_eq!(
+                lengths(43, by_length, 0..22)[7..],
+                lengths(43, by_length, 7..22)
+            );
+            first.sort();
+            second.sort();
+            assert_eq!((first, second), ((1..=43).collect(), (1..=43).collect()));
+        }
+    }
+
+    #[test]
+    fn grouping_puts_like_lengths_together() {
+        let spread = |by_length| -> usize {
+            let steps = lengths(400, by_length, 0..100);
+            steps
+                .iter()
+                .map(|it| it.iter().max().unwrap() - it.iter().min().unwrap())
+                .sum()
         };
-        let steps = Steps::new((0..11).map(example).collect(), 4, Some(1));
-        let epoch = |range: Range<usize>| -> Vec<u32> {
-            let examples = range.flat_map(|index| steps.step(index).examples);
-            examples.map(|example| example.labels[0]).collect()
-        };
-        let (mut first, mut second) = (epoch(0..3), epoch(3..6));
-        assert_ne!(first, second);
-        first.sort();
-        second.sort();
-        assert_eq!((first, second), ((0..11).collect(), (0..11).collect()));
+        assert!(10 * spread(true) < spread(false));
     }
 }

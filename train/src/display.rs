@@ -13,7 +13,11 @@ use paperdeck_model::Scored;
 
 /// What a step reports to burn's metrics.
 #[derive(Clone, Copy)]
-pub struct StepLoss(pub Scored);
+pub struct StepLoss {
+    /// None if the device failed.
+    pub scored: Option<Scored>,
+    pub device: usize,
+}
 
 impl ItemLazy for StepLoss {
     type ItemSync = Self;
@@ -25,7 +29,8 @@ impl ItemLazy for StepLoss {
 
 impl Adaptor<LossInput<Flex>> for StepLoss {
     fn adapt(&self) -> LossInput<Flex> {
-        LossInput::new(Tensor::from_floats([self.0.mean()], &Default::default()))
+        let mean = self.scored.map_or(f64::NAN, Scored::mean);
+        LossInput::new(Tensor::from_floats([mean], &Default::default()))
     }
 }
 
@@ -35,9 +40,12 @@ pub struct Display {
 }
 
 impl Display {
-    pub fn new(label: &str, steps: usize) -> Self {
+    pub fn new(label: &str, done: usize, steps: usize) -> Self {
+        let bar = progress::counter(label, steps).with_position(done as u64);
+        // Or the steps of before a resume would seem to have taken no time.
+        bar.reset_eta();
         Self {
-            bar: progress::counter(label, steps),
+            bar,
             loss: f64::NAN,
         }
     }

@@ -1,115 +1,145 @@
-//! Turns a request into one job a model. Whatever can be refused is refused before the first step.
+//! Everything but the weights that one model's training needs.
 
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
-use paperdeck_checkpoints::{Checkpoint, Conversion, Decoding, Description, Hub, Parts};
+use paperdeck_checkpoints::{
+    Base, Checkpoint, Conversion, Decoding, Description, checksum_of, is_adapter_folder,
+};
 use paperdeck_data::Topic;
 use paperdeck_files::FileError;
-use paperdeck_model::{BackendKind, EncoderAttention, Example, Weights};
+use paperdeck_model::search::Settings;
+use paperdeck_model::{EncoderAttention, Example, Weights};
 
-use crate::corpus::{Lessons, Limits, encode_examples};
-use crate::run::{Models, Run, find_models};
-use crate::{Corpus, Recipe, TrainConfig, TrainError, learner};
+use crate::batching::{Order, Steps};
+use crate::corpus::{Cuts, Lessons, Limits, encode_examples};
+use crate::run::{Inputs, Place};
+use crate::{Recipe, TrainConfig, TrainError};
 
 const PAIRS_TARGET_TOKENS: usize = 512;
 
-pub struct Request<'a> {
-    pub config: &'a TrainConfig,
-    pub corpus: &'a Corpus,
-    pub output: &'a Path,
-    pub backend: BackendKind,
-}
-
-/// How one model's training went.
-#[derive(Clone, Debug)]
-pub struct Outcome {
-    pub model: PathBuf,
-    pub steps: usize,
-    /// The step whose weights were kept.
-    pub best_step: usize,
-    /// The validation loss before training and at `best_step`, if there is validation data.
-    pub validation_loss: Option<(f64, f64)>,
-}
-
-/// Everything but the weights that one model's training needs.
-pub(crate) struct Job {
+pub struct Job {
     pub label: &'static str,
     pub config: TrainConfig,
+    pub place: Place,
+    /// The folder of the model that training starts from.
+    start: PathBuf,
     pub description: Description,
+    pub search: Settings,
     pub recipe: Recipe,
-    pub train: Vec<Example>,
-    pub validation: Vec<Example>,
+    pub train: Arc<[Example]>,
+    pub cuts: Cuts,
+    pub validation: Arc<[Example]>,
+    /// The validation targets, uncut.
+    pub references: Vec<String>,
+    pub inputs: Inputs,
 }
 
-pub fn train(request: &Request<'_>) -> Result<Vec<Outcome>, TrainError> {
-    let (mut lessons, empty): (Vec<_>, Vec<_>) =
-        (request.corpus.lessons(request.config).into_iter())
-            .partition(|lessons| !lessons.train.is_empty());
-    let empty: Vec<_> = empty
-        .iter()
-        .map(|lessons| label(lessons.recipe.topic))
-        .collect();
-    if lessons.is_empty() {
-        return Err(TrainError::NoExamples(empty.join(" or ")));
-    }
-    for topic in empty {
-        log::warn!("skipping {topic}: no training paper has it in both the paper and its talk");
-    }
-    for lessons in &mut lessons {
-        Run::check_room(request.output, lessons.recipe.topic)?;
-        (lessons.validation).truncate(request.config.max_validation_examples.unwrap_or(usize::MAX));
-    }
-    let base = Hub::from_environment().locate(&request.config.model, Parts::All)?;
-    let models = find_models(&base)?;
-    let mut jobs = Vec::new();
-    for lessons in lessons {
-        let folder = starting_point(&models, &base, lessons.recipe.topic)?;
-        jobs.push((Job::new(request.config, folder, lessons)?, folder));
-    }
-    let mut outcomes = Vec::new();
-    for (job, folder) in jobs {
-        let weights = load_weights(folder, request.config)?;
-        let run = Run::create(
-            &Run::folder_of(request.output, job.recipe.topic),
-            &job.config,
-        )?;
-        outcomes.push(learner::fit(job, weights, run, request.backend)?);
-    }
-    Ok(outcomes)
-}
-
-fn label(topic: Option<Topic>) -> &'static str {
+pub fn label(topic: Option<Topic>) -> &'static str {
     topic.map_or("pairs", Topic::name)
 }
 
-fn starting_point<'a>(
-    models: &'a Models,
-    base: &Path,
-    topic: Option<Topic>,
-) -> Result<&'a Path, FileError> {
-    match models {
-        Models::One(folder) => Ok(folder),
-        Models::ByTopic(folders) => {
-            let folder = topic.and_then(|topic| folders.get(&topic));
-            folder.map(PathBuf::as_path).ok_or_else(|| {
-                let problem = format!(
-                    "has no model for {}; set `model` to one of its topics' folders",
-                    label(topic)
-                );
-                FileError::new(base, problem)
-            })
+impl Job {
+    pub fn new(
+        config: &TrainConfig,
+        start: &Path,
+        lessons: Lessons,
+        place: Place,
+    ) -> Result<Self, TrainError> {
+        if config.lora_rank > 0 && is_adapter_folder(start) {
+            let problem = "is an adapter, and cannot be the base of another; `export` it, and set `model` to the result";
+            return Err(FileError::new(start, problem).into());
         }
+        let (topic, mut description) = (lessons.recipe.topic, describe(start, config)?);
+        let longest = topic.map_or(PAIRS_TARGET_TOKENS, |topic| topic.summary_tokens().1);
+        let limits = Limits {
+            source: config.max_source_tokens,
+            target: config.max_target_tokens.unwrap_or(longest),
+        };
+        let chosen = decoding(config, topic, limits, &description);
+        let generation = &mut description.generation;
+        let search = generation.settings(chosen, "the training config", &description.config)?;
+        generation.decoding = chosen.or(generation.decoding);
+        let label = label(topic);
+        let encode = |pairs, split| {
+            encode_examples(pairs, &description, limits, &format!("{label}, {split}"))
+        };
+        let (train, cuts) = encode(&lessons.train, "training")?;
+        let (validation, _) = encode(&lessons.validation, "validation")?;
+        Ok(Self {
+            label,
+            config: config.clone(),
+            place,
+            start: start.to_owned(),
+            description,
+            search,
+            recipe: lessons.recipe,
+            inputs: Inputs::new(&train, &validation),
+            train: train.into(),
+            cuts,
+            validation: validation.into(),
+            references: lessons.validation.into_iter().map(|it| it.target).collect(),
+        })
     }
-}
 
-fn load_weights(folder: &Path, config: &TrainConfig) -> Result<Weights, TrainError> {
-    let mut checkpoint = Checkpoint::load(folder)?;
-    if checkpoint.description.is_bart() {
-        checkpoint = checkpoint
-            .into_led(Conversion::default())
-            .map_err(|it| unconvertible(config, it))?;
+    /// Also notes their checksum among the job's inputs.
+    pub fn load_weights(&mut self) -> Result<Weights, TrainError> {
+        let mut checkpoint = Checkpoint::load(&self.start)?;
+        if checkpoint.description.is_bart() {
+            checkpoint = (checkpoint.into_led(Conversion::default()))
+                .map_err(|it| unconvertible(&self.config, it))?;
+        }
+        self.inputs.weights = Some(checksum_of(&checkpoint.weights));
+        Ok(checkpoint.weights)
     }
-    Ok(checkpoint.weights)
+
+    /// What the result refers to, if it is an adapter.
+    pub fn base(&self) -> Option<Base> {
+        let checksum = self.inputs.weights.filter(|_| self.config.lora_rank > 0)?;
+        let name = match self.start.canonicalize() {
+            Ok(folder) if Path::new(&self.config.model).exists() => folder.display().to_string(),
+            _ => self.config.model.clone(),
+        };
+        Some(Base { name, checksum })
+    }
+
+    /// The first epoch.
+    pub fn steps(&self) -> Steps {
+        let config = &self.config;
+        let size =
+            (config.batch_size.saturating_mul(config.accumulation)).saturating_mul(config.devices);
+        let order = Order {
+            shuffle_seed: config.shuffle.then_some(config.seed),
+            by_length: config.group_by_length,
+        };
+        Steps::new(Arc::clone(&self.train), size, order)
+    }
+
+    pub fn total_steps(&self) -> usize {
+        (self.config.max_steps).unwrap_or(self.config.epochs * self.steps().per_epoch())
+    }
+
+    pub fn validation_interval(&self) -> usize {
+        let by_epoch = (!self.validation.is_empty()).then(|| self.steps().per_epoch());
+        (self.config.validate_every.or(by_epoch)).unwrap_or(self.total_steps())
+    }
+
+    pub fn is_validated_at(&self, step: usize) -> bool {
+        step == self.total_steps() || step.is_multiple_of(self.validation_interval())
+    }
+
+    pub fn diverged(&self, step: usize) -> TrainError {
+        let advice = match self.description.config.half {
+            Some(_) => "Lower `learning_rate`, or use another `precision`",
+            None => "Lower `learning_rate`, or check the model's weights",
+        };
+        TrainError::Diverged { step, advice }
+    }
+
+    pub fn interrupted(&self, step: usize) -> TrainError {
+        let folder = self.place.folder.clone();
+        TrainError::Interrupted { folder, step }
+    }
 }
 
 fn unconvertible(
@@ -118,30 +148,6 @@ fn unconvertible(
 ) -> TrainError {
     let model = config.model.clone();
     TrainError::Conversion { model, cause }
-}
-
-impl Job {
-    fn new(config: &TrainConfig, folder: &Path, lessons: Lessons) -> Result<Self, TrainError> {
-        let (topic, mut description) = (lessons.recipe.topic, describe(folder, config)?);
-        let longest = topic.map_or(PAIRS_TARGET_TOKENS, |topic| topic.summary_tokens().1);
-        let limits = Limits {
-            source: config.max_source_tokens,
-            target: config.max_target_tokens.unwrap_or(longest),
-        };
-        description.generation.decoding = decoding(config, topic, limits, &description)?;
-        let label = label(topic);
-        let encode = |pairs, split| {
-            encode_examples(pairs, &description, limits, &format!("{label}, {split}"))
-        };
-        Ok(Self {
-            label,
-            config: config.clone(),
-            train: encode(&lessons.train, "training")?,
-            validation: encode(&lessons.validation, "validation")?,
-            recipe: lessons.recipe,
-            description,
-        })
-    }
 }
 
 /// The LED that training starts from, with the config's changes.
@@ -159,6 +165,7 @@ fn describe(folder: &Path, config: &TrainConfig) -> Result<Description, TrainErr
         );
     }
     let network = &mut description.config;
+    network.half = config.precision.half();
     if let Some(dropout) = config.dropout {
         network.dropout = dropout as f32;
         network.activation_dropout = network.activation_dropout.min(network.dropout);
@@ -177,7 +184,7 @@ fn decoding(
     topic: Option<Topic>,
     limits: Limits,
     model: &Description,
-) -> Result<Decoding, TrainError> {
+) -> Decoding {
     let asked = config.decoding();
     let learnt = limits.target.min(model.config.decoder.positions);
     let longest = (asked.max_length).unwrap_or(learnt.max(asked.min_length.unwrap_or(0)));
@@ -193,9 +200,5 @@ fn decoding(
             ..Decoding::default()
         },
     };
-    let chosen = asked.or(defaults);
-    model
-        .generation
-        .settings(chosen, "the training config", &model.config)?;
-    Ok(chosen.or(model.generation.decoding))
+    asked.or(defaults)
 }

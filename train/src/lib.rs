@@ -5,24 +5,38 @@ mod batching;
 mod config;
 mod corpus;
 mod display;
+mod estimate;
 mod job;
 mod learner;
 mod optimizer;
 mod recipe;
+mod request;
 mod run;
+mod scaler;
 mod schedule;
+mod state;
+mod stepper;
+mod stop;
 mod strategy;
+mod student;
+mod validation;
+
+use std::path::PathBuf;
 
 use paperdeck_checkpoints::{ConversionError, DecodingError, HubError, TextError};
 use paperdeck_files::FileError;
+use paperdeck_model::Unavailable;
 
 pub use config::{ConfigError, TrainConfig};
-pub use corpus::{Corpus, Limits, encode_examples, encode_sources};
-pub use job::{Outcome, Request, train};
+pub use corpus::{Corpus, Cuts, Limits, encode_examples, encode_sources};
+pub use estimate::Estimate;
 pub use optimizer::{AdamW, AdamWSettings};
 pub use recipe::Recipe;
+pub use request::{Outcome, Request};
 pub use run::{Models, find_models};
 pub use schedule::{Schedule, Shape};
+pub use stop::Stop;
+pub use validation::Measures;
 
 #[derive(Debug, thiserror::Error)]
 pub enum TrainError {
@@ -34,6 +48,8 @@ pub enum TrainError {
     Text(#[from] TextError),
     #[error(transparent)]
     Decoding(#[from] DecodingError),
+    #[error(transparent)]
+    Backend(#[from] Unavailable),
     #[error("cannot make an LED of {model}: {cause}")]
     Conversion {
         model: String,
@@ -44,7 +60,24 @@ pub enum TrainError {
     )]
     NoExamples(String),
     #[error(
-        "the loss or its gradient is not a number at step {step}, so the run stopped; any checkpoint is intact. Lower `learning_rate`, or check the model's weights"
+        "`{key}` needs validation data, and there is none for {label}; with PAIRS, set `validation_data`"
     )]
-    Diverged { step: usize },
+    NoValidation {
+        key: &'static str,
+        label: &'static str,
+    },
+    #[error(
+        "the loss or its gradient is not a number at step {step}, so the run stopped; any checkpoint is intact. {advice}"
+    )]
+    Diverged { step: usize, advice: &'static str },
+    #[error(
+        "the device failed at step {step}; any checkpoint is intact. If its memory ran out, set `recompute` or lower `batch_size`"
+    )]
+    DeviceFailed { step: usize },
+    #[error("{0}. Earlier checkpoints are intact; once there is room, add --resume to go on")]
+    Unsaved(FileError),
+    #[error("{}: stopped after step {step}, and nothing is lost; add --resume to go on", folder.display())]
+    Interrupted { folder: PathBuf, step: usize },
+    #[error("{}: stopped before it began; add --resume to go on", .0.display())]
+    InterruptedBefore(PathBuf),
 }

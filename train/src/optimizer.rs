@@ -2,8 +2,7 @@
 //! AdamW clips each tensor apart, decays biases, and makes a dozen passes over memory.
 
 use std::collections::BTreeMap;
-use std::sync::Arc;
-use std::sync::atomic::{AtomicU32, Ordering};
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use burn::module::{AutodiffModule, ModuleMapper, ModuleVisitor, Param, ParamId};
 use burn::optim::{GradientsParams, MultiGradientsParams, Optimizer};
@@ -22,37 +21,39 @@ pub struct AdamWSettings {
     pub max_grad_norm: f64,
 }
 
+/// Clones share their state. burn's learner hides its optimiser, so that is how the training loop
+/// reaches it.
 #[derive(Clone)]
 pub struct AdamW<B: AutodiffBackend> {
     settings: AdamWSettings,
-    steps: usize,
-    moments: BTreeMap<ParamId, Moments<B::InnerBackend>>,
-    last_norm: LastNorm,
+    state: Arc<Mutex<State<B>>>,
 }
 
-/// The last step's gradient norm, before clipping. burn's learner hides its optimiser, so this is
-/// how the training loop sees it.
-#[derive(Clone, Default)]
-pub struct LastNorm(Arc<AtomicU32>);
-
-impl LastNorm {
-    pub fn get(&self) -> f32 {
-        f32::from_bits(self.0.load(Ordering::Relaxed))
-    }
+pub(crate) struct State<B: AutodiffBackend> {
+    pub updates: usize,
+    pub moments: BTreeMap<ParamId, Moments<B::InnerBackend>>,
+    /// What the next gradients have been multiplied by.
+    pub loss_scale: f32,
+    /// Of the last gradients, unscaled and before clipping.
+    pub last_norm: f32,
 }
 
-impl<B: AutodiffBackend<InnerBackend: Kernels>> AdamW<B> {
+impl<B: AutodiffBackend> AdamW<B> {
     pub fn new(settings: AdamWSettings) -> Self {
+        let state = State {
+            updates: 0,
+            moments: BTreeMap::new(),
+            loss_scale: 1.0,
+            last_norm: 0.0,
+        };
         Self {
             settings,
-            steps: 0,
-            moments: BTreeMap::new(),
-            last_norm: LastNorm::default(),
+            state: Arc::new(Mutex::new(state)),
         }
     }
 
-    pub fn last_norm(&self) -> LastNorm {
-        self.last_norm.clone()
+    pub(crate) fn state(&self) -> MutexGuard<'_, State<B>> {
+        self.state.lock().unwrap_or_else(PoisonError::into_inner)
     }
 }
 
@@ -69,23 +70,25 @@ where
             parts: Vec::new(),
         };
         module.visit(&mut squares);
-        let norm: f32 = Tensor::cat(squares.parts, 0)
+        let scaled_norm: f32 = Tensor::cat(squares.parts, 0)
             .sum()
             .sqrt()
             .into_scalar()
             .elem();
-        self.last_norm.0.store(norm.to_bits(), Ordering::Relaxed);
+        let (settings, mut state) = (self.settings, self.state());
+        let norm = scaled_norm / state.loss_scale;
+        state.last_norm = norm;
         if !norm.is_finite() {
             return module;
         }
-        self.steps += 1;
-        let settings = self.settings;
-        let correction = |beta: f64| 1.0 - beta.powf(self.steps as f64);
+        state.updates += 1;
+        let correction = |beta: f64| 1.0 - beta.powf(state.updates as f64);
+        let clipping = match settings.max_grad_norm {
+            0.0 => 1.0,
+            most => (most as f32 / (norm + 1e-6)).min(1.0),
+        };
         let step = AdamWStep {
-            gradient_scale: match settings.max_grad_norm {
-                0.0 => 1.0,
-                most => (most as f32 / (norm + 1e-6)).min(1.0),
-            },
+            gradient_scale: clipping / state.loss_scale,
             shrink: (1.0 - rate * settings.weight_decay) as f32,
             beta1: settings.beta1 as f32,
             beta2: settings.beta2 as f32,
@@ -94,7 +97,7 @@ where
             second_scale: correction(settings.beta2).sqrt().recip() as f32,
         };
         module.map(&mut Update {
-            moments: &mut self.moments,
+            moments: &mut state.moments,
             gradients,
             step,
         })
@@ -110,7 +113,8 @@ where
     }
 
     fn to_record(&self) -> Self::Record {
-        let moments = self.moments.iter().map(|(id, moments)| {
+        let state = self.state();
+        let moments = state.moments.iter().map(|(id, moments)| {
             let Moments { first, second } = moments.clone();
             (
                 id.val(),
@@ -118,19 +122,17 @@ where
                 Tensor::from_inner(second),
             )
         });
-        (self.steps, moments.collect())
+        (state.updates, moments.collect())
     }
 
-    fn load_record(self, (steps, moments): Self::Record) -> Self {
+    fn load_record(self, (updates, moments): Self::Record) -> Self {
         let moments = moments.into_iter().map(|(id, first, second)| {
             let (first, second) = (first.inner(), second.inner());
             (id.into(), Moments { first, second })
         });
-        Self {
-            steps,
-            moments: moments.collect(),
-            ..self
-        }
+        self.state().moments = moments.collect();
+        self.state().updates = updates;
+        self
     }
 }
 

@@ -43,7 +43,7 @@ impl Recipe {
         path.exists().then(read).transpose()
     }
 
-    pub(crate) fn save(&self, folder: &Path) -> Result<(), FileError> {
+    pub fn save(&self, folder: &Path) -> Result<(), FileError> {
         write_json(&folder.join(FILE), self)
     }
 

@@ -1,5 +1,6 @@
 //! The weights of a model folder, checked against its config.
 
+mod file;
 mod pickle;
 mod pytorch;
 mod stored;
@@ -12,11 +13,11 @@ use memmap2::Mmap;
 use paperdeck_files::{FileError, read_json};
 use paperdeck_model::{Config, HostTensor, LOGITS_BIAS, Weights};
 use rayon::prelude::*;
-use safetensors::tensor::TensorView;
 use safetensors::{Dtype, SafeTensors};
 use serde::Deserialize;
 
 use crate::keys::{EMBEDDING, IGNORED, TIED_COPIES, key_of, without_prefix};
+pub use file::{Pending, read_tensors, write_tensors};
 use stored::{Element, Stored};
 
 const SAFETENSORS: &str = "model.safetensors";
@@ -67,12 +68,7 @@ pub fn load(folder: &Path, config: &Config) -> Result<Weights, FileError> {
             true => read_safetensors(bytes),
             false => pytorch::read(bytes),
         };
-        stored.extend(tensors.map_err(|cause| {
-            FileError::new(
-                path,
-                format!("is damaged or cut off ({cause}); fetch it again"),
-            )
-        })?);
+        stored.extend(tensors.map_err(|cause| damaged(path, &cause))?);
     }
     let release = |tensor: &Stored<'_>| {
         files
@@ -81,6 +77,13 @@ pub fn load(folder: &Path, config: &Config) -> Result<Weights, FileError> {
     };
     assemble(&stored, config, release)
         .map_err(|problem| FileError::new(&folder.join(entry), problem))
+}
+
+fn damaged(path: &Path, cause: &str) -> FileError {
+    FileError::new(
+        path,
+        format!("is damaged or cut off ({cause}); fetch it again"),
+    )
 }
 
 #[allow(unsafe_code)]
@@ -199,20 +202,6 @@ fn listed(keys: &[String]) -> String {
 }
 
 pub fn save(folder: &Path, config: &Config, weights: &Weights) -> Result<(), FileError> {
-    let path = folder.join(SAFETENSORS);
-    let write = || {
-        let views = weights.iter().map(|(path, tensor)| {
-            let bytes = bytemuck::cast_slice(&tensor.values);
-            Ok((
-                key_of(path, config),
-                TensorView::new(Dtype::F32, tensor.shape.clone(), bytes)?,
-            ))
-        });
-        let views: Result<Vec<_>, safetensors::SafeTensorError> = views.collect();
-        // `transformers` refuses a file that does not name its framework.
-        let metadata = [("format".to_owned(), "pt".to_owned())];
-        safetensors::serialize_to_file(views?, Some(metadata.into()), &path)?;
-        Ok(File::options().write(true).open(&path)?.sync_all()?)
-    };
-    write().map_err(|cause: safetensors::SafeTensorError| FileError::writing(&path, cause))
+    let tensors = (weights.iter()).map(|(path, tensor)| (key_of(path, config), tensor.into()));
+    write_tensors(&folder.join(SAFETENSORS), tensors)
 }

@@ -3,6 +3,9 @@
 //! Nothing is stored for the backward pass, a recomputed layer sees the mask it saw before,
 //! and results depend on neither the thread count nor a backend's global generator.
 
+/// Of the three rounds of a mask's hash.
+pub(super) const MULTIPLIERS: [u32; 3] = [0x9E37_79B1, 0x85EB_CA6B, 0xC2B2_AE35];
+
 /// The randomness of one forward pass, or of one part of it.
 #[derive(Clone, Copy, Debug)]
 pub struct Noise(Option<u64>);
@@ -32,9 +35,9 @@ impl Noise {
 
 #[derive(Clone, Copy, Debug)]
 pub struct Dropout {
-    key: u64,
-    threshold: u32,
-    kept: f32,
+    pub(super) key: u64,
+    pub(super) threshold: u32,
+    pub(super) kept: f32,
 }
 
 impl Dropout {
@@ -55,10 +58,10 @@ impl Dropout {
     /// What multiplies element `index`. The hash is 32 bits wide so that it vectorises.
     #[inline(always)]
     pub fn factor(self, index: usize) -> f32 {
-        let mut hash = (index as u32 ^ self.key as u32).wrapping_mul(0x9E37_79B1);
+        let mut hash = (index as u32 ^ self.key as u32).wrapping_mul(MULTIPLIERS[0]);
         hash = (hash ^ (hash >> 16)).wrapping_add((self.key >> 32) as u32);
-        hash = hash.wrapping_mul(0x85EB_CA6B);
-        hash = (hash ^ (hash >> 13)).wrapping_mul(0xC2B2_AE35);
+        hash = hash.wrapping_mul(MULTIPLIERS[1]);
+        hash = (hash ^ (hash >> 13)).wrapping_mul(MULTIPLIERS[2]);
         if hash ^ (hash >> 16) >= self.threshold {
             self.kept
         } else {

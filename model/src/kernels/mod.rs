@@ -5,6 +5,9 @@
 
 pub(crate) mod cpu;
 mod dropout;
+#[cfg(any(test, feature = "cuda", feature = "wgpu"))]
+mod gpu;
+mod half;
 mod int8;
 pub mod plain;
 mod plan;
@@ -17,6 +20,7 @@ use burn::backend::{Autodiff, NdArray};
 use burn::prelude::{Backend, Tensor};
 
 pub use dropout::{Dropout, Noise};
+pub use half::Half;
 pub use int8::Int8Matrix;
 pub use plan::{AttentionPlan, Pattern, Span};
 
@@ -29,6 +33,25 @@ pub struct Dense<B: Backend> {
     pub bias: Tensor<B, 1>,
     /// The same values as `weight`, if they have been rounded.
     pub int8: Option<Arc<Int8Matrix>>,
+    /// The format of the product, if it is not `f32`.
+    pub half: Option<Half>,
+}
+
+/// What the cross-entropy is taken against.
+#[derive(Clone, Copy)]
+pub struct Targets<'a> {
+    pub ids: &'a [u32],
+    /// The share of each target's probability that is spread evenly over the vocabulary.
+    pub smoothing: f32,
+}
+
+/// The best of one row of logits.
+#[derive(Clone, Debug)]
+pub struct Ranking {
+    /// The log-sum-exp of the whole row, banned tokens too: `transformers` does not renormalise.
+    pub normaliser: f32,
+    /// Logits with their tokens, best first.
+    pub best: Vec<(f32, u32)>,
 }
 
 /// A layer norm's parameters.
@@ -70,6 +93,11 @@ pub struct AdamWStep {
 /// A backend that can run the networks. Each default body is the plain tensor twin that the
 /// tuned CPU kernel is tested against, so an empty `impl` is a complete port.
 pub trait Kernels: Backend {
+    /// Runs a long series of operations on the thread that suits the backend.
+    fn hosting<T: Send>(work: impl FnOnce() -> T + Send) -> T {
+        work()
+    }
+
     /// The rows of `table` that `ids` name.
     fn lookup(table: Tensor<Self, 2>, ids: &[u32]) -> Tensor<Self, 2> {
         plain::lookup(table, ids)
@@ -112,7 +140,7 @@ pub trait Kernels: Backend {
     fn cross_entropy(
         input: Tensor<Self, 2>,
         layer: Dense<Self>,
-        targets: &[u32],
+        targets: Targets<'_>,
     ) -> Tensor<Self, 1> {
         plain::cross_entropy(input, layer, targets)
     }
@@ -125,6 +153,11 @@ pub trait Kernels: Backend {
     /// Attention of query `i` over the cache rows `rows[i]`, all of one length. Has no gradient.
     fn attend_rows(input: Qkv<Self>, heads: usize, rows: &[Vec<u32>]) -> Tensor<Self, 2> {
         plain::attend_rows(input, heads, rows)
+    }
+
+    /// The `count` best of each row, leaving out its `banned` columns.
+    fn rank(logits: Tensor<Self, 2>, banned: &[Vec<u32>], count: usize) -> Vec<Ranking> {
+        plain::rank(logits, banned, count)
     }
 
     /// The sum of squares, as one element. Has no gradient.

@@ -2,6 +2,8 @@
 
 use std::ops::Range;
 
+use super::Half;
+
 /// The keys that a query sees within its span.
 #[derive(Clone, Debug)]
 pub enum Pattern {
@@ -46,6 +48,8 @@ pub struct AttentionPlan {
     pub scale: f32,
     pub pattern: Pattern,
     pub spans: Vec<Span>,
+    /// The format of the products, if it is not `f32`.
+    pub half: Option<Half>,
 }
 
 impl AttentionPlan {
@@ -56,7 +60,12 @@ impl AttentionPlan {
             scale: score_scale(width / heads),
             pattern,
             spans,
+            half: None,
         }
+    }
+
+    pub fn multiplying_in(self, half: Option<Half>) -> Self {
+        Self { half, ..self }
     }
 
     /// Each span with its rows among the batch's queries and among its keys.

@@ -61,6 +61,7 @@ fn layer(weight: Matrix, bias: Matrix) -> Dense<Tracked> {
     Dense {
         weight,
         int8: None,
+        half: None,
         bias: bias.squeeze_dim(0),
     }
 }
@@ -184,6 +185,7 @@ proptest! {
             weight: Tensor::from_data(TensorData::new(rounded.clone(), [outputs, inputs]), &Default::default()),
             bias: random([1, outputs], 2).squeeze_dim(0),
             int8: Some(int8.clone()),
+            half: None,
         };
         let input = random([rows, inputs], 3);
         assert_close(Flex::project(input.clone(), layer()), plain::project(input, layer()));
@@ -203,6 +205,11 @@ proptest! {
             |[input]| Tracked::dropout(input * 2.0, dropout),
             |[input]| plain::dropout(input * 2.0, dropout),
         );
+        assert_twins(
+            [[rows, width]],
+            |[input]| gpu::dropout(input * 2.0, dropout),
+            |[input]| plain::dropout(input * 2.0, dropout),
+        );
     }
 
     #[test]
@@ -215,12 +222,34 @@ proptest! {
     }
 
     #[test]
-    fn cross_entropy(targets in prop::collection::vec(0..301u32, 1..50), width in 1..20usize) {
+    fn cross_entropy(
+        ids in prop::collection::vec(0..301u32, 1..50),
+        width in 1..20usize,
+        smoothing in prop_oneof![Just(0.0), Just(0.2f32)],
+    ) {
+        let targets = Targets { ids: &ids, smoothing };
         assert_twins(
-            [[targets.len(), width], [301, width], [1, 301]],
-            |[input, weight, bias]| Tracked::cross_entropy(input, layer(weight, bias), &targets).unsqueeze(),
-            |[input, weight, bias]| plain::cross_entropy(input, layer(weight, bias), &targets).unsqueeze(),
+            [[ids.len(), width], [301, width], [1, 301]],
+            |[input, weight, bias]| Tracked::cross_entropy(input, layer(weight, bias), targets).unsqueeze(),
+            |[input, weight, bias]| plain::cross_entropy(input, layer(weight, bias), targets).unsqueeze(),
         );
+    }
+
+    #[test]
+    fn ranking(
+        (vocabulary, banned) in prop_oneof![2..9u32, 200..700u32].prop_flat_map(|size| {
+            (Just(size), prop::collection::vec(prop::collection::vec(0..size, 0..9), 1..5))
+        }),
+        count in 1..12usize,
+    ) {
+        let logits = random([banned.len(), vocabulary as usize], 4);
+        let actual = Flex::rank(logits.clone(), &banned, count);
+        let expected = plain::rank(logits, &banned, count);
+        prop_assert_eq!(actual.len(), expected.len());
+        for (actual, expected) in actual.iter().zip(&expected) {
+            prop_assert_eq!(&actual.best, &expected.best);
+            prop_assert!((actual.normaliser - expected.normaliser).abs() < 1e-5);
+        }
     }
 
     #[test]

@@ -5,8 +5,8 @@ mod ranking;
 #[cfg(test)]
 mod tests;
 
-use rayon::prelude::*;
-
+use crate::kernels::Ranking;
+use crate::{Source, batches};
 use beams::Beams;
 
 /// When to stop while some beams are still running.
@@ -39,6 +39,21 @@ pub struct Settings {
     pub forced_last: Option<u32>,
 }
 
+impl Settings {
+    /// Sources are decoded together, so that a step reads the weights once for all of them. A batch
+    /// is bounded by the rows that the decoding kernels are tuned for, and by memory.
+    pub fn batches<'a>(
+        &self,
+        sources: &'a [Source],
+    ) -> impl Iterator<Item = &'a [Source]> + use<'a> {
+        const MOST_ROWS: usize = 32;
+        const MOST_TOKENS: usize = 16_384;
+        batches(sources, MOST_ROWS / self.beams, MOST_TOKENS, |it| {
+            it.ids.len()
+        })
+    }
+}
+
 /// A hypothesis of the previous step with one more token.
 #[derive(Clone, Copy, Debug)]
 pub struct Extension {
@@ -50,8 +65,10 @@ pub struct Extension {
 
 /// What the search asks of a model.
 pub trait Scorer {
-    /// A row of next-token logits for each extension. Extensions come ordered by source.
-    fn logits(&mut self, extensions: &[Extension]) -> Vec<f32>;
+    /// The `count` best next tokens of each extension, leaving out its `banned` ones. Extensions
+    /// come ordered by source.
+    fn rank(&mut self, extensions: &[Extension], banned: &[Vec<u32>], count: usize)
+    -> Vec<Ranking>;
 }
 
 #[derive(Debug, thiserror::Error)]
@@ -79,10 +96,13 @@ pub fn run(
                 token: beam.tokens[beam.tokens.len() - 1],
             })
             .collect();
-        let mut logits = scorer.logits(&extensions);
-        let vocabulary = logits.len() / extensions.len();
-        let choices = (logits.par_chunks_mut(vocabulary).zip(running))
-            .map(|(logits, (_, beam))| ranking::best_tokens(logits, &beam.tokens, settings))
+        let banned: Vec<_> = (running.iter())
+            .map(|(_, beam)| ranking::banned(&beam.tokens, settings))
+            .collect();
+        // Twice as many as there are beams: even if half of them end, every beam goes on.
+        let rankings = scorer.rank(&extensions, &banned, 2 * settings.beams);
+        let choices = (rankings.into_iter().zip(running))
+            .map(|(ranking, (_, beam))| ranking::choices(ranking, &beam.tokens, settings))
             .collect::<Result<Vec<_>, _>>()?;
         let mut first = 0;
         for search in &mut searches {

@@ -11,7 +11,12 @@ struct Mock<F> {
 }
 
 impl<F: Fn(usize, &[u32]) -> Vec<(u32, f32)>> Scorer for Mock<F> {
-    fn logits(&mut self, extensions: &[Extension]) -> Vec<f32> {
+    fn rank(
+        &mut self,
+        extensions: &[Extension],
+        banned: &[Vec<u32>],
+        count: usize,
+    ) -> Vec<Ranking> {
         self.histories = (extensions.iter())
             .map(|extension| {
                 let past = extension.parent.map_or(&[][..], |it| &self.histories[it]);
@@ -19,7 +24,7 @@ impl<F: Fn(usize, &[u32]) -> Vec<(u32, f32)>> Scorer for Mock<F> {
             })
             .collect();
         let rows = extensions.iter().zip(&self.histories);
-        rows.flat_map(|(extension, history)| {
+        let logits = rows.flat_map(|(extension, history)| {
             let named = (self.probabilities)(extension.source, history);
             let left = (1.0 - named.iter().map(|it| it.1).sum::<f32>()).max(1e-9);
             let mut row = [(left / (VOCABULARY - named.len()) as f32).ln(); VOCABULARY];
@@ -27,8 +32,8 @@ impl<F: Fn(usize, &[u32]) -> Vec<(u32, f32)>> Scorer for Mock<F> {
                 row[token as usize] = probability.ln();
             }
             row
-        })
-        .collect()
+        });
+        crate::kernels::cpu::ranking::rank(&mut logits.collect::<Vec<_>>(), banned, count)
     }
 }
 

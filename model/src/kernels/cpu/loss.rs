@@ -6,20 +6,29 @@ use rayon::prelude::*;
 use super::buffer::Buffer;
 use super::graph::Differentiable;
 use super::linear::{project, project_backward};
-use super::math::{exp, log_sum_exp};
+use super::math::{exp, log_sum_exp, sum};
 use super::simd::vectorised;
+use crate::kernels::Targets;
 
-pub fn cross_entropy([input, weight, bias]: [Buffer; 3], targets: &[u32]) -> Differentiable<3> {
+pub fn cross_entropy(
+    [input, weight, bias]: [Buffer; 3],
+    targets: Targets<'_>,
+) -> Differentiable<3> {
     let mut logits = project(&input, &weight, &bias, None);
     let width = logits.width();
+    let (on_target, on_each) = (1.0 - targets.smoothing, targets.smoothing / width as f32);
     let (normalisers, losses): (Vec<f32>, Vec<f32>) = (logits.values().par_chunks(width))
-        .zip(targets)
+        .zip(targets.ids)
         .map(|(row, &target)| {
             let normaliser = vectorised!(log_sum_exp(row));
-            (normaliser, normaliser - row[target as usize])
+            let mut expected = on_target * row[target as usize];
+            if on_each > 0.0 {
+                expected += on_each * vectorised!(sum(row, |logit| logit));
+            }
+            (normaliser, normaliser - expected)
         })
         .unzip();
-    let targets = targets.to_vec();
+    let targets = targets.ids.to_vec();
     let losses = Buffer::new(losses, [targets.len()]);
     Differentiable::new(losses, move |gradient, wanted| {
         let rows = logits.values_mut().par_chunks_mut(width);
@@ -27,9 +36,9 @@ pub fn cross_entropy([input, weight, bias]: [Buffer; 3], targets: &[u32]) -> Dif
             .into_par_iter()
             .for_each(|(row, normaliser, target, &slope)| {
                 vectorised!(for logit in row.iter_mut() {
-                    *logit = exp(*logit - normaliser) * slope;
+                    *logit = (exp(*logit - normaliser) - on_each) * slope;
                 });
-                row[target as usize] -= slope;
+                row[target as usize] -= on_target * slope;
             });
         project_backward(&logits, &input, &weight, wanted)
     })

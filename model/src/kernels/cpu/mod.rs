@@ -1,5 +1,7 @@
 //! The tuned kernels of the flex backend: fused, threaded, and vectorised for the processor
 //! found at run time. No result depends on the number of threads.
+//!
+//! They are all `f32`. A product in half precision takes the plain twin, as it does on a GPU.
 
 mod attention;
 mod buffer;
@@ -12,6 +14,7 @@ mod matrix;
 mod norm;
 mod optimizer;
 mod product;
+pub(crate) mod ranking;
 mod rows;
 pub(crate) mod simd;
 mod skinny;
@@ -21,15 +24,26 @@ use std::sync::Arc;
 
 use burn::prelude::Tensor;
 
-use super::{AdamWStep, AttentionPlan, Dense, Dropout, Kernels, Moments, Norm, Qkv};
+use super::{
+    AdamWStep, AttentionPlan, Dense, Dropout, Kernels, Moments, Norm, Qkv, Ranking, Targets, plain,
+};
 use graph::{OnFlex, primitive};
 
 impl<B: OnFlex> Kernels for B {
+    /// A step is hundreds of short parallel calls. From inside the pool they start at once; from
+    /// outside, each would put this thread to sleep and wake another.
+    fn hosting<T: Send>(work: impl FnOnce() -> T + Send) -> T {
+        rayon::scope(|_| work())
+    }
+
     fn lookup(table: Tensor<B, 2>, ids: &[u32]) -> Tensor<B, 2> {
         B::apply([primitive(table)], |[table]| rows::lookup(table, ids))
     }
 
     fn project(input: Tensor<B, 2>, layer: Dense<B>) -> Tensor<B, 2> {
+        if layer.half.is_some() {
+            return plain::project(input, layer);
+        }
         let int8 = layer.int8.clone();
         B::apply(with_layer(input, layer), |inputs| {
             linear::linear(inputs, int8.as_deref())
@@ -37,6 +51,9 @@ impl<B: OnFlex> Kernels for B {
     }
 
     fn gelu_project(input: Tensor<B, 2>, dropout: Dropout, layer: Dense<B>) -> Tensor<B, 2> {
+        if layer.half.is_some() {
+            return plain::gelu_project(input, dropout, layer);
+        }
         let int8 = layer.int8.clone();
         B::apply(with_layer(input, layer), |inputs| {
             linear::gelu_linear(inputs, dropout, int8.as_deref())
@@ -64,6 +81,9 @@ impl<B: OnFlex> Kernels for B {
     }
 
     fn attend(input: Qkv<B>, plan: &Arc<AttentionPlan>) -> Tensor<B, 2> {
+        if plan.half.is_some() {
+            return plain::attend(input, plan);
+        }
         let inputs = [input.queries, input.keys, input.values];
         if !B::TRACKS_GRADIENTS && decoding::suits(plan) {
             return B::wrap(decoding::attend_spans(inputs.map(B::unwrap), plan));
@@ -73,7 +93,10 @@ impl<B: OnFlex> Kernels for B {
         })
     }
 
-    fn cross_entropy(input: Tensor<B, 2>, layer: Dense<B>, targets: &[u32]) -> Tensor<B, 1> {
+    fn cross_entropy(input: Tensor<B, 2>, layer: Dense<B>, targets: Targets<'_>) -> Tensor<B, 1> {
+        if layer.half.is_some() {
+            return plain::cross_entropy(input, layer, targets);
+        }
         B::apply(with_layer(input, layer), |inputs| {
             loss::cross_entropy(inputs, targets)
         })
@@ -86,6 +109,10 @@ impl<B: OnFlex> Kernels for B {
     fn attend_rows(input: Qkv<B>, heads: usize, rows: &[Vec<u32>]) -> Tensor<B, 2> {
         let inputs = [input.queries, input.keys, input.values].map(B::unwrap);
         B::wrap(decoding::attend_rows(inputs, heads, rows))
+    }
+
+    fn rank(logits: Tensor<B, 2>, banned: &[Vec<u32>], count: usize) -> Vec<Ranking> {
+        ranking::rank(B::unwrap(logits).values_mut(), banned, count)
     }
 
     fn squared_norm(input: Tensor<B, 1>) -> Tensor<B, 1> {

@@ -1,15 +1,13 @@
 //! The training keys, their defaults and their limits.
 
-use paperdeck_checkpoints::{Decoding, LARGEST_SIZE};
+use paperdeck_checkpoints::LARGEST_SIZE;
 use paperdeck_data::Rules;
+use paperdeck_model::ADAPTABLE;
+use paperdeck_model::kernels::Half;
 use serde::{Deserialize, Serialize};
-use toml::{Table, Value};
 
 use crate::Shape;
-
-#[derive(Debug, thiserror::Error)]
-#[error("{0}")]
-pub struct ConfigError(String);
+use crate::validation::Criterion;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
@@ -17,6 +15,21 @@ pub enum Precision {
     #[default]
     #[serde(alias = "fp32")]
     F32,
+    #[serde(alias = "f16")]
+    Fp16,
+    Bf16,
+    /// fp16 on CUDA, and f32 elsewhere.
+    Auto,
+}
+
+impl Precision {
+    pub(crate) fn half(self) -> Option<Half> {
+        match self {
+            Self::Fp16 => Some(Half::F16),
+            Self::Bf16 => Some(Half::Bf16),
+            Self::F32 | Self::Auto => None,
+        }
+    }
 }
 
 /// Defaults are the `transformers` trainer's, and the thesis's where it gives any.
@@ -32,7 +45,9 @@ pub struct TrainConfig {
     pub max_steps: Option<usize>,
     pub batch_size: usize,
     pub accumulation: usize,
+    pub devices: usize,
     pub shuffle: bool,
+    pub group_by_length: bool,
     pub learning_rate: f64,
     pub schedule: Shape,
     pub warmup_steps: usize,
@@ -42,8 +57,14 @@ pub struct TrainConfig {
     pub adam_epsilon: f64,
     pub max_grad_norm: f64,
     pub dropout: Option<f64>,
+    pub label_smoothing: f64,
     pub precision: Precision,
+    pub loss_scale: f64,
     pub recompute: bool,
+    pub freeze_encoder: bool,
+    pub lora_rank: usize,
+    pub lora_alpha: Option<f64>,
+    pub lora_targets: Vec<String>,
     pub attention_window: Option<usize>,
     pub max_source_tokens: usize,
     pub max_target_tokens: Option<usize>,
@@ -53,6 +74,12 @@ pub struct TrainConfig {
     pub cleaning_quantile: f64,
     pub validate_every: Option<usize>,
     pub max_validation_examples: Option<usize>,
+    pub select_by: Criterion,
+    pub patience: usize,
+    pub samples: usize,
+    pub checkpoint_every: usize,
+    pub checkpoint_minutes: f64,
+    pub keep_checkpoints: usize,
     pub beams: Option<usize>,
     pub min_length: Option<usize>,
     pub max_length: Option<usize>,
@@ -72,7 +99,9 @@ impl Default for TrainConfig {
             max_steps: None,
             batch_size: 2,
             accumulation: 1,
+            devices: 1,
             shuffle: true,
+            group_by_length: false,
             learning_rate: 5e-5,
             schedule: Shape::Linear,
             warmup_steps: 0,
@@ -82,8 +111,14 @@ impl Default for TrainConfig {
             adam_epsilon: 1e-8,
             max_grad_norm: 1.0,
             dropout: None,
+            label_smoothing: 0.0,
             precision: Precision::F32,
+            loss_scale: 4096.0,
             recompute: false,
+            freeze_encoder: false,
+            lora_rank: 0,
+            lora_alpha: None,
+            lora_targets: vec!["q_proj".into(), "v_proj".into()],
             attention_window: None,
             max_source_tokens: 8192,
             max_target_tokens: None,
@@ -93,6 +128,12 @@ impl Default for TrainConfig {
             cleaning_quantile: 0.95,
             validate_every: None,
             max_validation_examples: None,
+            select_by: Criterion::Loss,
+            patience: 0,
+            samples: 0,
+            checkpoint_every: 0,
+            checkpoint_minutes: 10.0,
+            keep_checkpoints: 2,
             beams: None,
             min_length: None,
             max_length: None,
@@ -104,65 +145,13 @@ impl Default for TrainConfig {
 }
 
 impl TrainConfig {
-    pub fn parse(text: &str) -> Result<Self, ConfigError> {
-        let table: Table = (text.parse())
-            .map_err(|cause| ConfigError(format!("is not a TOML config: {cause}")))?;
-        let mut config = Self::default();
-        for (key, value) in table {
-            config.set_value(&key, value)?;
-        }
-        Ok(config)
-    }
-
-    /// `text` is a TOML value; a string needs no quotes.
-    pub fn set(&mut self, key: &str, text: &str) -> Result<(), ConfigError> {
-        let bare = Value::String(text.to_owned());
-        match text.parse::<Value>() {
-            Ok(value @ Value::String(_)) => self.set_value(key, value),
-            // A folder may be called `2024`.
-            Ok(value) => (self.set_value(key, value))
-                .or_else(|error| self.set_value(key, bare).map_err(|_| error)),
-            Err(_) => self.set_value(key, bare),
-        }
-    }
-
-    fn set_value(&mut self, key: &str, value: Value) -> Result<(), ConfigError> {
-        let keys = Self::keys();
-        if !keys.iter().any(|known| known == key) {
-            let likeness = |known: &String| strsim::jaro_winkler(&key.to_lowercase(), known);
-            let nearest = keys
-                .iter()
-                .max_by(|a, b| likeness(a).total_cmp(&likeness(b)));
-            let nearest = nearest.map_or("", String::as_str);
-            return Err(ConfigError(format!(
-                "unknown key `{key}`; did you mean `{nearest}`?"
-            )));
-        }
-        let refuse = |reason: &str| ConfigError(format!("`{key}` cannot be {value}: {reason}"));
-        let mut table = Table::try_from(&*self).map_err(|cause| refuse(&cause.to_string()))?;
-        table.insert(key.to_owned(), value.clone());
-        let changed: Self = table.try_into().map_err(|cause| refuse(cause.message()))?;
-        if let Some(rule) = changed.broken_rule() {
-            return Err(refuse(&format!("it must be {rule}")));
-        }
-        *self = changed;
-        Ok(())
-    }
-
-    pub fn keys() -> Vec<String> {
-        // JSON, unlike TOML, also lists the keys that have no value.
-        match serde_json::to_value(Self::default()) {
-            Ok(serde_json::Value::Object(fields)) => fields.into_iter().map(|it| it.0).collect(),
-            _ => unreachable!("a struct serialises as an object"),
-        }
-    }
-
     /// Keys are set one at a time, so a broken rule is the last key's.
-    fn broken_rule(&self) -> Option<&'static str> {
+    pub(super) fn broken_rule(&self) -> Option<&'static str> {
         let counts = [
             Some(self.epochs),
             Some(self.batch_size),
             Some(self.accumulation),
+            Some(self.keep_checkpoints),
             self.max_steps,
         ]
         .into_iter()
@@ -171,10 +160,38 @@ impl TrainConfig {
             self.max_validation_examples,
             self.beams,
         ]);
-        let fractions = [Some(self.adam_beta1), Some(self.adam_beta2), self.dropout];
-        let amounts = [self.learning_rate, self.weight_decay, self.max_grad_norm];
+        let fractions = [
+            Some(self.adam_beta1),
+            Some(self.adam_beta2),
+            self.dropout,
+            Some(self.label_smoothing),
+        ];
+        let amounts = [
+            self.learning_rate,
+            self.weight_decay,
+            self.max_grad_norm,
+            self.checkpoint_minutes,
+        ];
         let rules = [
             (!self.model.is_empty(), "a hub name or a folder"),
+            ((1..=64).contains(&self.devices), "from 1 to 64"),
+            (
+                (1.0..=2f64.powi(60)).contains(&self.loss_scale),
+                "from 1 to 2^60",
+            ),
+            (self.lora_rank <= 4096, "from 0 to 4096"),
+            (
+                self.lora_alpha.is_none_or(|it| it > 0.0 && it.is_finite()),
+                "a finite number above 0",
+            ),
+            (
+                !self.lora_targets.is_empty()
+                    && self
+                        .lora_targets
+                        .iter()
+                        .all(|it| ADAPTABLE.contains(&&**it)),
+                "a list of one or more of q_proj, k_proj, v_proj, out_proj, fc1 and fc2",
+            ),
             (
                 counts.flatten().all(|it| (1..=1 << 30).contains(&it)),
                 "from 1 to 2^30",
@@ -217,65 +234,5 @@ impl TrainConfig {
             .into_iter()
             .find(|(holds, _)| !holds)
             .map(|(_, rule)| rule)
-    }
-
-    pub fn to_toml(&self) -> String {
-        toml::to_string(self).expect("every value was read from TOML")
-    }
-
-    pub(crate) fn decoding(&self) -> Decoding {
-        Decoding {
-            beams: self.beams,
-            min_length: self.min_length,
-            max_length: self.max_length,
-            length_penalty: self.length_penalty,
-            no_repeat_ngram: self.no_repeat_ngram,
-        }
-    }
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn a_written_config_reads_back_the_same() {
-        let mut config = TrainConfig::parse("learning_rate = 1\ndropout = 0.1").unwrap();
-        for (key, value) in [
-            ("model", "2024"),
-            ("max_steps", "7"),
-            ("rules", "thesis"),
-            ("adam_epsilon", "1e-6"),
-        ] {
-            config.set(key, value).unwrap();
-        }
-        assert_eq!(
-            (&*config.model, config.max_steps, config.adam_epsilon),
-            ("2024", Some(7), 1e-6)
-        );
-        assert_eq!(TrainConfig::parse(&config.to_toml()).unwrap(), config);
-    }
-
-    #[test]
-    fn a_bad_key_or_value_is_named() {
-        for (text, message) in [
-            ("lerning_rate = 1", "did you mean `learning_rate`?"),
-            (
-                "batch_size = 0",
-                "`batch_size` cannot be 0: it must be from 1",
-            ),
-            ("epochs = -1", "`epochs` cannot be -1"),
-            ("epochs = 'many'", "`epochs` cannot be \"many\""),
-            ("learning_rate = nan", "`learning_rate` cannot be nan"),
-            ("dropout = 1.0", "below 1"),
-            (
-                "schedule = 'steep'",
-                "expected one of `linear`, `cosine`, `constant`",
-            ),
-            ("epochs 3", "is not a TOML config"),
-        ] {
-            let error = TrainConfig::parse(text).unwrap_err().to_string();
-            assert!(error.contains(message), "{error}");
-        }
     }
 }

@@ -1,22 +1,13 @@
-//! The one place where inference is compiled for each backend. Callers get a trait object, so
-//! that editing them rebuilds no network.
-
-use burn::backend::NdArray;
-use burn_flex::Flex;
+//! Inference behind a trait object, on whichever backend.
 
 use crate::incremental::Incremental;
 use crate::kernels::{Kernels, Noise};
+use crate::network::sources_of;
 use crate::search::{self, Settings, Unrankable};
-use crate::{Config, Example, HostTensor, Seq2Seq, Source, Weights};
-
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub enum BackendKind {
-    /// The tuned CPU kernels.
-    #[default]
-    Flex,
-    /// Plain tensor operations only.
-    NdArray,
-}
+use crate::{
+    Adapter, BackendKind, Config, EncoderCache, Example, HostTensor, Seq2Seq, Source, Task,
+    Trainer, Unavailable, Weights,
+};
 
 /// How a decoding step's weights are held.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -34,20 +25,17 @@ pub struct Runtime {
     pub precision: Precision,
 }
 
-impl Runtime {
-    pub fn engine(self, config: &Config, weights: Weights) -> Box<dyn Engine> {
-        match self.backend {
-            BackendKind::Flex => self.engine_on::<Flex>(config, weights),
-            BackendKind::NdArray => self.engine_on::<NdArray>(config, weights),
-        }
-    }
+impl BackendKind {
+    pub fn engine(self, config: &Config, weights: Weights) -> Result<Box<dyn Engine>, Unavailable> {
+        struct Load<'a>(&'a Config, Weights);
+        impl Task for Load<'_> {
+            type Output = Box<dyn Engine>;
 
-    fn engine_on<B: Kernels>(self, config: &Config, weights: Weights) -> Box<dyn Engine> {
-        let network = Seq2Seq::<B>::new(config, weights, &Default::default());
-        Box::new(match self.precision {
-            Precision::F32 => network,
-            Precision::Int8 => network.rounded(),
-        })
+            fn run<B: Trainer>(self, devices: Vec<B::Device>) -> Box<dyn Engine> {
+                Box::new(Seq2Seq::<B::InnerBackend>::new(self.0, self.1, &devices[0]))
+            }
+        }
+        self.run(1, Load(config, weights))
     }
 }
 
@@ -75,6 +63,11 @@ impl std::iter::Sum for Scored {
 
 /// A loaded network, on whichever backend. Batches are not empty.
 pub trait Engine: Send {
+    /// Another engine, with `adapter` merged in. Both share the weights that it leaves alone.
+    fn adapted(&self, adapter: &Adapter) -> Box<dyn Engine>;
+
+    fn with_precision(self: Box<Self>, precision: Precision) -> Box<dyn Engine>;
+
     /// The encoder's output, `[source tokens, width]`.
     fn encoded(&self, sources: &[Source]) -> HostTensor;
 
@@ -88,6 +81,17 @@ pub trait Engine: Send {
 }
 
 impl<B: Kernels> Engine for Seq2Seq<B> {
+    fn adapted(&self, adapter: &Adapter) -> Box<dyn Engine> {
+        Box::new(self.clone().with_adapter(adapter).merged())
+    }
+
+    fn with_precision(self: Box<Self>, precision: Precision) -> Box<dyn Engine> {
+        match precision {
+            Precision::F32 => self,
+            Precision::Int8 => Box::new(self.rounded()),
+        }
+    }
+
     fn encoded(&self, sources: &[Source]) -> HostTensor {
         HostTensor::of(self.encode(&sources.iter().collect::<Vec<_>>()))
     }
@@ -97,7 +101,25 @@ impl<B: Kernels> Engine for Seq2Seq<B> {
     }
 
     fn score(&self, batch: &[Example]) -> Vec<Scored> {
-        let losses = HostTensor::of(self.token_losses(batch, Noise::OFF));
+        self.score_with(batch, None)
+    }
+
+    fn generate(&self, sources: &[Source], search: &Settings) -> Result<Vec<Vec<u32>>, Unrankable> {
+        let sources: Vec<_> = sources.iter().collect();
+        let capacity = sources.len() * search.beams * search.max_length;
+        let mut decoder = Incremental::new(self, &sources, capacity);
+        B::hosting(move || search::run(&mut decoder, sources.len(), search))
+    }
+}
+
+impl<B: Kernels> Seq2Seq<B> {
+    /// `Engine::score`, with the encoder's outputs from `cache` if there is one.
+    pub fn score_with(&self, batch: &[Example], cache: Option<&EncoderCache>) -> Vec<Scored> {
+        let decoded = match cache {
+            Some(cache) => self.decode(cache.encode(self, &sources_of(batch)), batch, Noise::OFF),
+            None => self.forward(batch, Noise::OFF),
+        };
+        let losses = HostTensor::of(self.losses_of(decoded, batch, 0.0));
         let mut losses = losses.values.into_iter().map(f64::from);
         (batch.iter().map(|example| example.labels.len()))
             .map(|tokens| Scored {
@@ -105,14 +127,5 @@ impl<B: Kernels> Engine for Seq2Seq<B> {
                 tokens,
             })
             .collect()
-    }
-
-    fn generate(&self, sources: &[Source], search: &Settings) -> Result<Vec<Vec<u32>>, Unrankable> {
-        let sources: Vec<_> = sources.iter().collect();
-        let capacity = sources.len() * search.beams * search.max_length;
-        let mut decoder = Incremental::new(self, &sources, capacity);
-        // A step is a hundred short parallel calls. From inside the pool they start at once; from
-        // outside, each would put this thread to sleep and wake another.
-        rayon::scope(move |_| search::run(&mut decoder, sources.len(), search))
     }
 }

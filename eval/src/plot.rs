@@ -1,0 +1,69 @@
+//! Line plots, as SVG.
+
+use std::ops::Range;
+
+use plotters::prelude::*;
+
+const COLOURS: [RGBColor; 2] = [RGBColor(0, 114, 178), RGBColor(213, 94, 0)];
+
+pub struct Curve<'a> {
+    pub name: &'a str,
+    /// Finite, in order of the first value.
+    pub points: Vec<(f64, f64)>,
+}
+
+/// `axes` names the horizontal axis, which counts something, and the vertical one.
+pub fn line_plot(title: &str, axes: [&str; 2], curves: &[Curve<'_>]) -> String {
+    let mut svg = String::new();
+    draw(&mut svg, title, axes, curves).expect("drawing into a string cannot fail");
+    svg
+}
+
+fn draw(
+    svg: &mut String,
+    title: &str,
+    [across, up]: [&str; 2],
+    curves: &[Curve<'_>],
+) -> Result<(), Box<dyn std::error::Error>> {
+    let points = || curves.iter().flat_map(|curve| &curve.points);
+    let last = points().map(|it| it.0).fold(1.0, f64::max);
+    let area = SVGBackend::with_string(svg, (720, 420)).into_drawing_area();
+    area.fill(&WHITE)?;
+    let mut chart = ChartBuilder::on(&area)
+        .caption(title, ("sans-serif", 20))
+        .margin(16)
+        .x_label_area_size(44)
+        .y_label_area_size(60)
+        .build_cartesian_2d(0.0..last, around(points().map(|it| it.1)))?;
+    (chart.configure_mesh().x_desc(across).y_desc(up))
+        .label_style(("sans-serif", 15))
+        .x_labels((last as usize + 1).min(10))
+        .x_label_formatter(&|count| format!("{count:.0}"))
+        .max_light_lines(0)
+        .bold_line_style(BLACK.mix(0.1))
+        .draw()?;
+    let drawn = curves.iter().zip(COLOURS.iter().cycle());
+    for (curve, &colour) in drawn.filter(|(curve, _)| !curve.points.is_empty()) {
+        let style = colour.filled().stroke_width(2);
+        let dots = if curve.points.len() <= 40 { 3 } else { 0 };
+        chart
+            .draw_series(LineSeries::new(curve.points.iter().copied(), style).point_size(dots))?
+            .label(curve.name)
+            .legend(move |(x, y)| PathElement::new([(x, y), (x + 18, y)], style));
+    }
+    (chart
+        .configure_series_labels()
+        .label_font(("sans-serif", 15)))
+    .position(SeriesLabelPosition::UpperRight)
+    .background_style(WHITE.mix(0.8))
+    .draw()?;
+    Ok(area.present()?)
+}
+
+/// A range with a little room beyond `values`, which is never empty.
+fn around(values: impl Iterator<Item = f64> + Clone) -> Range<f64> {
+    let low = values.clone().reduce(f64::min).unwrap_or(0.0);
+    let high = values.reduce(f64::max).unwrap_or(1.0);
+    let room = (0.05 * (high - low)).max(1e-3 * high.abs().max(1.0));
+    low - room..high + room
+}

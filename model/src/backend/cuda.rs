@@ -1,0 +1,45 @@
+//! Finds CUDA devices. burn panics over anything that is missing, so it is looked for first.
+
+use burn_cuda::CudaDevice;
+use cudarc::driver::CudaContext;
+
+use super::{BackendKind, Unavailable};
+
+pub fn devices(count: usize) -> Result<Vec<CudaDevice>, Unavailable> {
+    let refuse = |problem: &str| Err(BackendKind::Cuda.unavailable(problem));
+    let (has_driver, has_compiler) = libraries();
+    if !has_driver {
+        return refuse(
+            "found no NVIDIA driver (libcuda); install one and check it with `nvidia-smi`, or use --backend flex",
+        );
+    }
+    let found = CudaContext::device_count().unwrap_or(0) as usize;
+    if found < count {
+        return refuse(&format!(
+            "found {found} devices and needs {count}; check `nvidia-smi` and CUDA_VISIBLE_DEVICES, or use --backend flex"
+        ));
+    }
+    if !has_compiler {
+        return refuse(
+            "found no NVRTC (libnvrtc), which compiles its kernels; install the CUDA toolkit, and add its lib64 folder to LD_LIBRARY_PATH",
+        );
+    }
+    let toolkit = cubecl::cuda::install::cuda_path();
+    if !toolkit.is_some_and(|folder| folder.join("include/cuda_runtime.h").exists()) {
+        return refuse(
+            "found no CUDA headers (include/cuda_runtime.h); install the CUDA toolkit, and set CUDA_PATH to its folder",
+        );
+    }
+    Ok((0..count).map(CudaDevice::new).collect())
+}
+
+#[allow(unsafe_code)]
+fn libraries() -> (bool, bool) {
+    // SAFETY: this only opens NVIDIA's libraries, as burn is about to do.
+    unsafe {
+        (
+            cudarc::driver::sys::is_culib_present(),
+            cudarc::nvrtc::sys::is_culib_present(),
+        )
+    }
+}

@@ -1,0 +1,140 @@
+//! Attention in plain tensor operations. Masks are made on the device, from positions.
+
+use std::ops::Range;
+
+use burn::prelude::{Backend, Bool, Int, Tensor};
+use burn::tensor::activation::softmax;
+
+use super::{indices, lookup};
+use crate::kernels::half::{product, product_transposed};
+use crate::kernels::plan::score_scale;
+use crate::kernels::{AttentionPlan, Half, Pattern, Qkv, Span};
+
+/// The fewest queries that the band takes at once; a narrow window would make many tiny products.
+const SMALLEST_CHUNK: usize = 32;
+
+/// Queries, keys and values, each `[heads, tokens, head width]`.
+type Heads<B> = [Tensor<B, 3>; 3];
+
+pub fn attend<B: Backend>(input: Qkv<B>, plan: &AttentionPlan) -> Tensor<B, 2> {
+    let ([tokens, width], device) = (input.queries.dims(), input.queries.device());
+    let by_head = |all: &Tensor<B, 2>, rows: Range<usize>| {
+        let shape = [rows.len(), plan.heads, width / plan.heads];
+        all.clone().slice([rows]).reshape(shape).swap_dims(0, 1)
+    };
+    let mut outputs = Vec::new();
+    for (span, query_rows, key_rows) in plan.located().filter(|(span, ..)| span.queries > 0) {
+        let heads = [
+            by_head(&input.queries, query_rows) * plan.scale,
+            by_head(&input.keys, key_rows.clone()),
+            by_head(&input.values, key_rows),
+        ];
+        outputs.push(match &plan.pattern {
+            Pattern::Full => weigh(heads, None, plan.half),
+            Pattern::Causal => {
+                let later = offsets(0..span.queries, 0..span.keys, &device).greater_elem(0);
+                weigh(heads, Some(later), plan.half)
+            }
+            Pattern::Band { reach, dilations } => banded(heads, span, *reach, dilations, plan.half),
+        });
+    }
+    (Tensor::cat(outputs, 1).swap_dims(0, 1)).reshape([tokens, width])
+}
+
+/// Takes the queries a chunk at a time, with only the keys that the chunk can reach, which keeps
+/// time and memory linear in the length.
+fn banded<B: Backend>(
+    [queries, keys, values]: Heads<B>,
+    span: &Span,
+    reach: usize,
+    dilations: &[usize],
+    half: Option<Half>,
+) -> Tensor<B, 3> {
+    let device = queries.device();
+    // No distance reaches the length, and with that as a bound no product leaves 32 bits.
+    let furthest = |step: usize| (reach * step).min(span.keys);
+    let by_head = |value: &dyn Fn(usize) -> usize| {
+        let alike = dilations.iter().all(|&step| step == dilations[0]);
+        let steps = &dilations[..if alike { 1 } else { dilations.len() }];
+        indices::<B>(steps.iter().map(|&step| value(step)), &device).reshape([steps.len(), 1, 1])
+    };
+    let (steps, limits) = (by_head(&|step| step), by_head(&furthest));
+    let widest = furthest(dilations.iter().copied().max().unwrap_or(1));
+    let is_global = (0..span.keys).map(|key| usize::from(span.is_global(key)));
+    let is_global = indices::<B>(is_global, &device).reshape([1, 1, span.keys]);
+    // A global key is seen from every chunk through a column of its own, and hidden in the band.
+    let globals = (!span.globals.is_empty()).then(|| {
+        let rows = indices::<B>(span.globals.iter().copied(), &device);
+        [&keys, &values].map(|all| all.clone().select(1, rows.clone()))
+    });
+    let chunk = reach.max(SMALLEST_CHUNK);
+    let chunks = (0..span.queries).step_by(chunk).map(|first| {
+        let end = (first + chunk).min(span.queries);
+        let near = first.saturating_sub(widest)..(end + widest).min(span.keys);
+        let shape = [steps.dims()[0], end - first, near.len()];
+        let distances = offsets(first..end, near.clone(), &device)
+            .abs()
+            .expand(shape);
+        // Positive for each reason to hide a key.
+        let mut objections = (distances.clone() - limits.clone()).clamp_min(0)
+            + distances.remainder(steps.clone().expand(shape))
+            + is_global.clone().narrow(2, near.start, near.len());
+        let mut seen = [&keys, &values].map(|all| all.clone().narrow(1, near.start, near.len()));
+        if let Some(globals) = &globals {
+            let none = Tensor::zeros([shape[0], shape[1], span.globals.len()], &device);
+            objections = Tensor::cat(vec![none, objections], 2);
+            seen = [0, 1].map(|it| Tensor::cat(vec![globals[it].clone(), seen[it].clone()], 1));
+        }
+        let ([keys, values], queries) = (seen, queries.clone().narrow(1, first, end - first));
+        weigh(
+            [queries, keys, values],
+            Some(objections.greater_elem(0)),
+            half,
+        )
+    });
+    let output = Tensor::cat(chunks.collect(), 1);
+    let global_rows = is_global.reshape([1, span.keys, 1]).greater_elem(0);
+    let global_rows = global_rows.expand(output.dims());
+    output.mask_fill(global_rows, 0.0)
+}
+
+/// Each key's position less each query's, as `[1, queries, keys]`.
+fn offsets<B: Backend>(
+    queries: Range<usize>,
+    keys: Range<usize>,
+    device: &B::Device,
+) -> Tensor<B, 3, Int> {
+    let (rows, columns) = ([1, queries.len(), 1], [1, 1, keys.len()]);
+    indices::<B>(keys, device).reshape(columns) - indices::<B>(queries, device).reshape(rows)
+}
+
+fn weigh<B: Backend>(
+    [queries, keys, values]: Heads<B>,
+    hidden: Option<Tensor<B, 3, Bool>>,
+    half: Option<Half>,
+) -> Tensor<B, 3> {
+    let mut scores = product_transposed(queries, keys, half);
+    if let Some(hidden) = hidden {
+        let hidden = hidden.expand(scores.dims());
+        scores = scores.mask_fill(hidden, super::EXCLUDED);
+    }
+    product(softmax(scores, 2), values, half)
+}
+
+pub fn attend_rows<B: Backend>(input: Qkv<B>, heads: usize, rows: &[Vec<u32>]) -> Tensor<B, 2> {
+    let [count, width] = input.queries.dims();
+    let (length, head_width) = (rows[0].len(), width / heads);
+    let gather = |cache: Tensor<B, 2>| {
+        lookup(cache, &rows.concat())
+            .reshape([count, length, heads, head_width])
+            .swap_dims(1, 2)
+            .reshape([count * heads, length, head_width])
+    };
+    let queries = input.queries.reshape([count * heads, 1, head_width]) * score_scale(head_width);
+    weigh(
+        [queries, gather(input.keys), gather(input.values)],
+        None,
+        None,
+    )
+    .reshape([count, width])
+}

@@ -1,0 +1,124 @@
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result, ensure};
+use paperdeck_checkpoints::{BASE_FOLDER, Base, Checkpoint, Description, StoredAdapter};
+use paperdeck_data::Topic;
+use paperdeck_files::{FileError, StagedFolder, ensure_vacant};
+use paperdeck_model::EncoderAttention;
+use paperdeck_train::{Models, Recipe};
+
+use super::output::print;
+use crate::model;
+
+/// Write a run's models as folders that `transformers` loads, a subfolder a topic
+#[derive(clap::Args)]
+#[command(after_help = "Example: paperdeck export runs/imrad -o imrad")]
+pub struct Args {
+    /// A run folder, a Hugging Face folder or a hub name
+    #[arg(value_name = "RUN")]
+    model: String,
+    /// A new folder
+    #[arg(long, short, value_name = "DIR")]
+    output: PathBuf,
+    /// Only this topic's model, straight into DIR
+    #[arg(long)]
+    topic: Option<Topic>,
+    /// Keep adapters apart, in PEFT's format, with their base model in DIR/base
+    #[arg(long)]
+    adapters: bool,
+}
+
+impl Args {
+    pub fn run(self) -> Result<()> {
+        ensure_vacant(&self.output)?;
+        let models = match self.topic {
+            Some(_) => Models::One(model::locate_one(&self.model, self.topic)?),
+            None => model::locate(&self.model)?,
+        };
+        let parts: Vec<_> = match models {
+            Models::One(folder) => vec![("", folder)],
+            Models::ByTopic(all) => all
+                .into_iter()
+                .map(|(topic, it)| (topic.name(), it))
+                .collect(),
+        };
+        let (staged, mut base) = (StagedFolder::new(&self.output)?, None);
+        for (name, source) in &parts {
+            let target = subfolder(staged.path(), name)?;
+            if self.adapters {
+                self.write_adapter(source, &target, staged.path(), &mut base)?;
+            } else {
+                let merged = Checkpoint::load(source)?;
+                warn_of_dilation(&merged.description, source);
+                merged.description.save(&merged.weights, &target)?;
+            }
+            Recipe::load(source)?.map_or(Ok(()), |recipe| recipe.save(&target))?;
+        }
+        staged.commit()?;
+        let names = parts
+            .iter()
+            .map(|(name, _)| *name)
+            .chain(base.map(|_| BASE_FOLDER));
+        let folders: Vec<_> = names
+            .map(|name| self.output.join(name).display().to_string())
+            .collect();
+        print(&folders.join("\n"))
+    }
+
+    /// The first adapter also writes the base, as an LED: PEFT cannot make one from a BART.
+    fn write_adapter(
+        &self,
+        source: &Path,
+        target: &Path,
+        root: &Path,
+        written: &mut Option<(EncoderAttention, u32)>,
+    ) -> Result<()> {
+        let description = Description::load(source)?;
+        warn_of_dilation(&description, source);
+        let stored = StoredAdapter::load(source, &description.config)?.with_context(|| {
+            format!(
+                "{}: is a whole model, with no adapter; drop --adapters",
+                source.display()
+            )
+        })?;
+        let weights = stored.base.load(source, &description.config)?;
+        let shared = (
+            description.config.encoder_attention.clone(),
+            stored.base.checksum,
+        );
+        match written {
+            Some(first) => ensure!(
+                *first == shared,
+                "{}: has another base model than the other topics; export it alone, with --topic",
+                source.display()
+            ),
+            None => description.save(&weights, &subfolder(root, BASE_FOLDER)?)?,
+        }
+        *written = Some(shared);
+        let name = std::path::absolute(self.output.join(BASE_FOLDER))?
+            .display()
+            .to_string();
+        let base = Base {
+            name,
+            ..stored.base
+        };
+        Ok(description.save_adapter(&StoredAdapter { base, ..stored }, target)?)
+    }
+}
+
+fn subfolder(parent: &Path, name: &str) -> Result<PathBuf, FileError> {
+    let folder = parent.join(name);
+    std::fs::create_dir_all(&folder).map_err(|cause| FileError::writing(&folder, cause))?;
+    Ok(folder)
+}
+
+fn warn_of_dilation(description: &Description, source: &Path) {
+    if let EncoderAttention::Windowed { dilations, .. } = &description.config.encoder_attention
+        && dilations.iter().flatten().any(|&step| step > 1)
+    {
+        log::warn!(
+            "{}: uses dilation, which `transformers` ignores; its logits will differ there",
+            source.display()
+        );
+    }
+}

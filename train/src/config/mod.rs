@@ -1,0 +1,194 @@
+//! Reading, changing and comparing a training config.
+
+mod keys;
+
+use paperdeck_checkpoints::Decoding;
+use paperdeck_model::BackendKind;
+use toml::{Table, Value};
+
+use crate::validation::Criterion;
+use keys::Precision;
+pub use keys::TrainConfig;
+
+/// Keys that a resumed run may change, since no weight depends on them. The data is compared by
+/// its content, so it may move.
+const FREE_KEYS: [&str; 7] = [
+    "data",
+    "validation_data",
+    "checkpoint_every",
+    "checkpoint_minutes",
+    "keep_checkpoints",
+    "samples",
+    "preview",
+];
+
+#[derive(Debug, thiserror::Error)]
+#[error("{0}")]
+pub struct ConfigError(String);
+
+impl TrainConfig {
+    pub fn parse(text: &str) -> Result<Self, ConfigError> {
+        let table: Table = (text.parse())
+            .map_err(|cause| ConfigError(format!("is not a TOML config: {cause}")))?;
+        let mut config = Self::default();
+        for (key, value) in table {
+            config.set_value(&key, value)?;
+        }
+        Ok(config)
+    }
+
+    /// `text` is a TOML value; a string needs no quotes.
+    pub fn set(&mut self, key: &str, text: &str) -> Result<(), ConfigError> {
+        let bare = Value::String(text.to_owned());
+        match text.parse::<Value>() {
+            Ok(value @ Value::String(_)) => self.set_value(key, value),
+            // A folder may be called `2024`.
+            Ok(value) => (self.set_value(key, value))
+                .or_else(|error| self.set_value(key, bare).map_err(|_| error)),
+            Err(_) => self.set_value(key, bare),
+        }
+    }
+
+    fn set_value(&mut self, key: &str, value: Value) -> Result<(), ConfigError> {
+        let keys = Self::keys();
+        if !keys.iter().any(|known| known == key) {
+            let likeness = |known: &String| strsim::jaro_winkler(&key.to_lowercase(), known);
+            let nearest = keys
+                .iter()
+                .max_by(|a, b| likeness(a).total_cmp(&likeness(b)));
+            let nearest = nearest.map_or("", String::as_str);
+            return Err(ConfigError(format!(
+                "unknown key `{key}`; did you mean `{nearest}`?"
+            )));
+        }
+        let refuse = |reason: &str| ConfigError(format!("`{key}` cannot be {value}: {reason}"));
+        let mut table = Table::try_from(&*self).map_err(|cause| refuse(&cause.to_string()))?;
+        table.insert(key.to_owned(), value.clone());
+        let changed: Self = table.try_into().map_err(|cause| refuse(cause.message()))?;
+        if let Some(rule) = changed.broken_rule() {
+            return Err(refuse(&format!("it must be {rule}")));
+        }
+        *self = changed;
+        Ok(())
+    }
+
+    pub fn keys() -> Vec<String> {
+        // JSON, unlike TOML, also lists the keys that have no value.
+        match serde_json::to_value(Self::default()) {
+            Ok(serde_json::Value::Object(fields)) => fields.into_iter().map(|it| it.0).collect(),
+            _ => unreachable!("a struct serialises as an object"),
+        }
+    }
+
+    pub fn to_toml(&self) -> String {
+        toml::to_string(self).expect("every value was read from TOML")
+    }
+
+    pub(crate) fn resolved_for(&self, backend: BackendKind) -> Self {
+        let precision = match (self.precision, backend) {
+            (Precision::Auto, BackendKind::Cuda) => Precision::Fp16,
+            (Precision::Auto, _) => Precision::F32,
+            (chosen, _) => chosen,
+        };
+        Self {
+            precision,
+            ..self.clone()
+        }
+    }
+
+    /// What `new` changes that bears on the result, in words.
+    pub(crate) fn differences(&self, new: &Self) -> Vec<String> {
+        let [old, new] = [self, new].map(|it| Table::try_from(it).unwrap_or_default());
+        let shown = |value: Option<&Value>| value.map_or("unset".into(), Value::to_string);
+        (Self::keys().into_iter())
+            .filter(|key| !FREE_KEYS.contains(&key.as_str()) && old.get(key) != new.get(key))
+            .map(|key| {
+                format!(
+                    "`{key}` was {} and is {}",
+                    shown(old.get(&key)),
+                    shown(new.get(&key))
+                )
+            })
+            .collect()
+    }
+
+    /// A key whose value means nothing without validation data.
+    pub(crate) fn needs_validation(&self) -> Option<&'static str> {
+        (self.select_by != Criterion::Loss)
+            .then_some("select_by")
+            .or((self.patience > 0).then_some("patience"))
+    }
+
+    pub(crate) fn adapter_alpha(&self) -> f64 {
+        self.lora_alpha.unwrap_or(2.0 * self.lora_rank as f64)
+    }
+
+    pub(crate) fn decoding(&self) -> Decoding {
+        Decoding {
+            beams: self.beams,
+            min_length: self.min_length,
+            max_length: self.max_length,
+            length_penalty: self.length_penalty,
+            no_repeat_ngram: self.no_repeat_ngram,
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_written_config_reads_back_the_same() {
+        let mut config = TrainConfig::parse("learning_rate = 1\ndropout = 0.1").unwrap();
+        for (key, value) in [
+            ("model", "2024"),
+            ("max_steps", "7"),
+            ("rules", "thesis"),
+            ("adam_epsilon", "1e-6"),
+        ] {
+            config.set(key, value).unwrap();
+        }
+        assert_eq!(
+            (&*config.model, config.max_steps, config.adam_epsilon),
+            ("2024", Some(7), 1e-6)
+        );
+        assert_eq!(TrainConfig::parse(&config.to_toml()).unwrap(), config);
+    }
+
+    #[test]
+    fn the_automatic_precision_is_fp16_on_cuda_only() {
+        let config = TrainConfig::parse("precision = 'auto'").unwrap();
+        let chosen =
+            [BackendKind::Cuda, BackendKind::Flex].map(|it| config.resolved_for(it).precision);
+        assert_eq!(chosen, [Precision::Fp16, Precision::F32]);
+    }
+
+    #[test]
+    fn a_bad_key_or_value_is_named() {
+        for (text, message) in [
+            ("lerning_rate = 1", "did you mean `learning_rate`?"),
+            (
+                "batch_size = 0",
+                "`batch_size` cannot be 0: it must be from 1",
+            ),
+            ("epochs = -1", "`epochs` cannot be -1"),
+            ("epochs = 'many'", "`epochs` cannot be \"many\""),
+            ("learning_rate = nan", "`learning_rate` cannot be nan"),
+            ("dropout = 1.0", "below 1"),
+            ("precision = 'int8'", "expected one of"),
+            ("loss_scale = 0.5", "from 1 to 2^60"),
+            ("lora_targets = ['query']", "q_proj"),
+            ("lora_targets = []", "q_proj"),
+            ("devices = 0", "from 1 to 64"),
+            (
+                "schedule = 'steep'",
+                "expected one of `linear`, `cosine`, `constant`",
+            ),
+            ("epochs 3", "is not a TOML config"),
+        ] {
+            let error = TrainConfig::parse(text).unwrap_err().to_string();
+            assert!(error.contains(message), "{error}");
+        }
+    }
+}

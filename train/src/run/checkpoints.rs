@@ -1,0 +1,215 @@
+//! A run's `checkpoints/`: `step-N` to resume from, and `best-N`, the best model so far.
+//!
+//! A folder takes its name only when it is whole, and is removed only when newer ones stand.
+
+use std::fs;
+use std::path::{Path, PathBuf};
+
+use paperdeck_checkpoints::{Pending, write_tensors};
+use paperdeck_files::{
+    Checksums, FileError, StagedFolder, read_versioned, remove_folder, write_json,
+};
+use serde::{Deserialize, Serialize};
+
+use super::logs::Lengths;
+use super::{CHECKPOINTS, MODEL};
+use crate::scaler::Scaler;
+use crate::validation::Measures;
+
+const FORMAT_VERSION: u32 = 1;
+const STATE: &str = "state.json";
+const TENSORS: &str = "state.safetensors";
+const STEP: &str = "step";
+const BEST: &str = "best";
+
+/// How far a run has come. The rate, the examples and the dropout masks of a step all follow from
+/// its number and the config's seed.
+#[derive(Clone, Default, Serialize, Deserialize)]
+pub struct Position {
+    pub step: usize,
+    /// The steps that changed the weights, and were not skipped.
+    pub updates: usize,
+    pub scaler: Option<Scaler>,
+    pub last_validated: Option<usize>,
+    pub before_training: Option<Measures>,
+    pub best: Option<Best>,
+    pub validations_since_best: usize,
+}
+
+#[derive(Clone, Serialize, Deserialize)]
+pub struct Best {
+    pub step: usize,
+    /// None without validation data.
+    pub measures: Option<Measures>,
+    checksums: Checksums,
+}
+
+#[derive(Serialize, Deserialize)]
+struct State {
+    format_version: u32,
+    #[serde(flatten)]
+    position: Position,
+    logs: Lengths,
+    checksums: Checksums,
+}
+
+pub struct Resumed {
+    pub position: Position,
+    pub logs: Lengths,
+    pub tensors: PathBuf,
+}
+
+pub struct Checkpoints {
+    run: PathBuf,
+    most: usize,
+    /// Oldest first: each one's step, and the step of the best model that it refers to.
+    kept: Vec<(usize, Option<usize>)>,
+}
+
+impl Checkpoints {
+    pub fn new(run: &Path, most: usize) -> Self {
+        Self {
+            run: run.to_owned(),
+            most,
+            kept: Vec::new(),
+        }
+    }
+
+    pub fn last_step(&self) -> Option<usize> {
+        self.kept.last().map(|&(step, _)| step)
+    }
+
+    /// The newest checkpoint that is whole.
+    pub fn resume(&mut self) -> Option<Resumed> {
+        let mut resumed = None;
+        for step in self.steps_of(STEP).into_iter().rev() {
+            let folder = self.folder(STEP, step);
+            let state = read_versioned(&folder.join(STATE), FORMAT_VERSION, "a checkpoint's state");
+            let state = state.and_then(|state: State| match resumed {
+                None => state.checksums.verify(&folder).map(|()| state),
+                Some(_) => Ok(state),
+            });
+            match state {
+                Ok(State { position, logs, .. }) => {
+                    self.kept
+                        .insert(0, (step, position.best.as_ref().map(|it| it.step)));
+                    let tensors = folder.join(TENSORS);
+                    resumed.get_or_insert(Resumed {
+                        position,
+                        logs,
+                        tensors,
+                    });
+                }
+                Err(error) => log::warn!("passing over the checkpoint of step {step}: {error}"),
+            }
+        }
+        resumed
+    }
+
+    pub fn save<'a>(
+        &mut self,
+        position: &Position,
+        logs: Lengths,
+        tensors: impl IntoIterator<Item = (String, Pending<'a>)>,
+    ) -> Result<(), FileError> {
+        let staged = self.stage(STEP, position.step)?;
+        write_tensors(&staged.path().join(TENSORS), tensors)?;
+        let state = State {
+            format_version: FORMAT_VERSION,
+            position: position.clone(),
+            logs,
+            checksums: Checksums::of(staged.path())?,
+        };
+        write_json(&staged.path().join(STATE), &state)?;
+        staged.commit()?;
+        let best = position.best.as_ref().map(|it| it.step);
+        self.kept.push((position.step, best));
+        self.kept.drain(..self.kept.len().saturating_sub(self.most));
+        self.prune(position.step, best)
+    }
+
+    pub fn save_best(
+        &self,
+        step: usize,
+        measures: Option<Measures>,
+        write: impl FnOnce(&Path) -> Result<(), FileError>,
+    ) -> Result<Best, FileError> {
+        let staged = self.stage(BEST, step)?;
+        write(staged.path())?;
+        let checksums = Checksums::of(staged.path())?;
+        staged.commit()?;
+        self.prune(step, Some(step))?;
+        Ok(Best {
+            step,
+            measures,
+            checksums,
+        })
+    }
+
+    pub fn verify(&self, best: &Best) -> Result<(), FileError> {
+        best.checksums.verify(&self.folder(BEST, best.step))
+    }
+
+    /// Makes `best` the run's result. That one rename is what finishes a run.
+    pub fn finish(&self, best: &Best) -> Result<PathBuf, FileError> {
+        let model = self.run.join(MODEL);
+        (fs::rename(self.folder(BEST, best.step), &model))
+            .map_err(|it| FileError::writing(&model, it))?;
+        Self::new(&self.run, 0).clear();
+        Ok(model)
+    }
+
+    /// Frees the disk once the result stands, so a failure here is no failure of the run.
+    pub fn clear(&self) {
+        if let Err(error) = self.prune(usize::MAX, None) {
+            log::warn!("{error}");
+        }
+        // Left in place if someone has put files of their own there.
+        let _ = fs::remove_dir(self.run.join(CHECKPOINTS));
+    }
+
+    /// Folders beyond `step` are from before a resume, and stay until the run has caught up.
+    fn prune(&self, step: usize, best: Option<usize>) -> Result<(), FileError> {
+        let is_needed = |kind, at: usize| match kind {
+            STEP => self.kept.iter().any(|&(step, _)| step == at),
+            _ => best == Some(at) || self.kept.iter().any(|&(_, best)| best == Some(at)),
+        };
+        for kind in [STEP, BEST] {
+            for at in self.steps_of(kind) {
+                if at <= step && !is_needed(kind, at) {
+                    remove_folder(&self.folder(kind, at))?;
+                }
+            }
+        }
+        Ok(())
+    }
+
+    /// A folder of that name is damaged, or from beyond the checkpoint that was resumed.
+    fn stage(&self, kind: &str, step: usize) -> Result<StagedFolder, FileError> {
+        let folder = self.folder(kind, step);
+        if folder.exists() {
+            remove_folder(&folder)?;
+        }
+        StagedFolder::new(&folder)
+    }
+
+    fn steps_of(&self, kind: &str) -> Vec<usize> {
+        let entries = fs::read_dir(self.run.join(CHECKPOINTS))
+            .into_iter()
+            .flatten()
+            .flatten();
+        let mut steps: Vec<usize> = entries
+            .filter_map(|entry| {
+                let name = entry.file_name();
+                let step = name.to_str()?.rsplit('-').next()?.parse().ok()?;
+                (entry.path() == self.folder(kind, step)).then_some(step)
+            })
+            .collect();
+        steps.sort_unstable();
+        steps
+    }
+
+    fn folder(&self, kind: &str, step: usize) -> PathBuf {
+        self.run.join(CHECKPOINTS).join(format!("{kind}-{step}"))
+    }
+}

@@ -1,0 +1,101 @@
+//! What a run was started with, so that it is resumed with nothing else.
+
+use std::path::Path;
+
+use paperdeck_files::{FileError, read_text, read_versioned, write_json};
+use paperdeck_model::Example;
+use serde::{Deserialize, Serialize};
+
+use super::{CONFIG, MANIFEST};
+use crate::TrainConfig;
+
+const FORMAT_VERSION: u32 = 1;
+
+/// Each is absent until it is known.
+#[derive(Clone, Default, Serialize, Deserialize)]
+pub struct Inputs {
+    training: Option<Examples>,
+    validation: Option<Examples>,
+    /// The checksum of the weights that training started from.
+    pub weights: Option<u32>,
+}
+
+#[derive(Clone, Copy, PartialEq, Serialize, Deserialize)]
+struct Examples {
+    count: usize,
+    checksum: u32,
+}
+
+#[derive(Serialize, Deserialize)]
+struct Manifest {
+    format_version: u32,
+    #[serde(flatten)]
+    inputs: Inputs,
+}
+
+impl Inputs {
+    pub fn new(training: &[Example], validation: &[Example]) -> Self {
+        let [training, validation] = [training, validation].map(|examples| {
+            let sequences = examples.iter().flat_map(|it| [&it.source.ids, &it.labels]);
+            Some(Examples {
+                count: examples.len(),
+                checksum: sequences.fold(0, |sum, ids| {
+                    crc32c::crc32c_append(sum, bytemuck::cast_slice(ids))
+                }),
+            })
+        });
+        Self {
+            training,
+            validation,
+            weights: None,
+        }
+    }
+}
+
+pub fn write(folder: &Path, inputs: &Inputs) -> Result<(), FileError> {
+    let manifest = Manifest {
+        format_version: FORMAT_VERSION,
+        inputs: inputs.clone(),
+    };
+    write_json(&folder.join(MANIFEST), &manifest)
+}
+
+pub fn read(folder: &Path) -> Result<Inputs, FileError> {
+    read_versioned(&folder.join(MANIFEST), FORMAT_VERSION, "a run's manifest")
+        .map(|manifest: Manifest| manifest.inputs)
+}
+
+/// Refuses any difference from the run in `folder` that would change its result.
+pub fn compare(folder: &Path, config: &TrainConfig, now: &Inputs) -> Result<(), FileError> {
+    let (then, path) = (read(folder)?, folder.join(CONFIG));
+    let stored = TrainConfig::parse(&read_text(&path)?).map_err(|it| FileError::new(&path, it))?;
+    let mut differences = stored.differences(config);
+    for (split, then, now) in [
+        ("training", then.training, now.training),
+        ("validation", then.validation, now.validation),
+    ] {
+        if let Some((then, now)) = then.zip(now).filter(|(then, now)| then != now) {
+            differences.push(match (then.count, now.count) {
+                (then, now) if then == now => {
+                    format!("the {split} data has other text or another order")
+                }
+                (then, now) => format!("the {split} data had {then} examples and has {now}"),
+            });
+        }
+    }
+    if then
+        .weights
+        .zip(now.weights)
+        .is_some_and(|(then, now)| then != now)
+    {
+        differences.push(format!("the model {} has other weights", config.model));
+    }
+    if differences.is_empty() {
+        return Ok(());
+    }
+    let problem = format!(
+        "cannot be resumed, because {}. Undo that, or train into another folder",
+        differences.join("; ")
+    );
+    Err(FileError::new(folder, problem))
+}

@@ -1,0 +1,163 @@
+//! A run folder: who may write to it, and what it holds.
+
+mod checkpoints;
+mod logs;
+mod manifest;
+mod models;
+mod tensorboard;
+
+use std::fs::{self, File, TryLockError};
+use std::path::{Path, PathBuf};
+
+use paperdeck_data::Topic;
+use paperdeck_files::{FileError, ensure_vacant, is_staged, remove_staged, write_atomically};
+
+use crate::TrainConfig;
+pub use checkpoints::{Best, Checkpoints, Position};
+pub use logs::{Logs, Sample, StepRecord};
+pub use manifest::Inputs;
+pub use models::{Models, find_models};
+
+const MANIFEST: &str = "run.json";
+const CONFIG: &str = "config.toml";
+const LOCK: &str = "run.lock";
+const MODEL: &str = "model";
+const CHECKPOINTS: &str = "checkpoints";
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Stage {
+    New,
+    Stopped,
+    Finished,
+}
+
+/// The folder of one model's training, which no other process can open while this lives.
+pub struct Run {
+    pub folder: PathBuf,
+    _lock: Option<File>,
+}
+
+/// Where a run is to go, and whether one that is there may be continued.
+#[derive(Clone)]
+pub struct Place {
+    pub folder: PathBuf,
+    resume: bool,
+}
+
+impl Place {
+    /// Topics may join a folder that holds other topics' runs, but nothing else.
+    pub fn new(output: &Path, topic: Option<Topic>, resume: bool) -> Result<Self, FileError> {
+        let mut folder = output.to_owned();
+        if let Some(topic) = topic {
+            // In this order, so that a topic which starts at the same moment is no obstacle.
+            let holds_topics = || Topic::ALL.iter().any(|it| is_ours(&output.join(it.name())));
+            ensure_vacant(output).or_else(|error| holds_topics().then_some(()).ok_or(error))?;
+            folder.push(topic.name());
+        }
+        Ok(Self { folder, resume })
+    }
+
+    /// Refuses whatever `open` would refuse of `config` and of `inputs` as far as they are known,
+    /// and writes nothing.
+    pub fn check(&self, config: &TrainConfig, inputs: &Inputs) -> Result<Stage, FileError> {
+        if self.folder.join(LOCK).exists() {
+            drop(self.lock()?);
+        }
+        self.stage(config, inputs)
+    }
+
+    /// None if the run has finished.
+    pub fn open(&self, config: &TrainConfig, inputs: &Inputs) -> Result<Option<Run>, FileError> {
+        let folder = &self.folder;
+        self.check(config, inputs)?;
+        fs::create_dir_all(folder).map_err(|cause| FileError::writing(folder, cause))?;
+        let lock = self.lock()?;
+        // Again, since another process may have come and gone before the lock was taken.
+        let stage = self.stage(config, inputs)?;
+        remove_staged(folder);
+        remove_staged(&folder.join(CHECKPOINTS));
+        match stage {
+            Stage::New => {
+                write_atomically(&folder.join(CONFIG), config.to_toml().as_bytes())?;
+                manifest::write(folder, inputs)?;
+            }
+            Stage::Stopped => {}
+            Stage::Finished => {
+                Checkpoints::new(folder, 0).clear();
+                return Ok(None);
+            }
+        }
+        Ok(Some(Run {
+            folder: folder.clone(),
+            _lock: lock,
+        }))
+    }
+
+    fn stage(&self, config: &TrainConfig, inputs: &Inputs) -> Result<Stage, FileError> {
+        let folder = &self.folder;
+        if !folder.join(MANIFEST).exists() {
+            return if is_unstarted(folder) {
+                Ok(Stage::New)
+            } else {
+                ensure_vacant(folder).map(|()| Stage::New)
+            };
+        }
+        let is_finished = folder.join(MODEL).exists();
+        if !self.resume {
+            let problem = if is_finished {
+                "already exists and holds a finished run, which is never overwritten; choose another folder"
+            } else {
+                "already exists and holds a stopped run; add --resume to go on with it, or choose another folder"
+            };
+            return Err(FileError::new(folder, problem));
+        }
+        manifest::compare(folder, config, inputs)?;
+        Ok(if is_finished {
+            Stage::Finished
+        } else {
+            Stage::Stopped
+        })
+    }
+
+    /// The system lets go of it when the process ends, however that happens.
+    fn lock(&self) -> Result<Option<File>, FileError> {
+        let path = self.folder.join(LOCK);
+        let file = (File::options()
+            .create(true)
+            .truncate(false)
+            .write(true)
+            .open(&path))
+        .map_err(|cause| FileError::writing(&path, cause))?;
+        match file.try_lock() {
+            Ok(()) => Ok(Some(file)),
+            Err(TryLockError::WouldBlock) => Err(FileError::new(
+                &self.folder,
+                "is in use by another process; wait for it or stop it, or choose another folder",
+            )),
+            Err(TryLockError::Error(cause)) => {
+                log::warn!(
+                    "{}: cannot be locked ({cause}); start no second process on this run",
+                    path.display()
+                );
+                Ok(None)
+            }
+        }
+    }
+}
+
+fn is_ours(folder: &Path) -> bool {
+    // The lock is the first file of a run, so it is looked for last.
+    folder.is_dir() && ensure_vacant(folder).is_ok()
+        || [MANIFEST, LOCK]
+            .iter()
+            .any(|name| folder.join(name).exists())
+}
+
+/// Whether a run was stopped before it had written its manifest.
+fn is_unstarted(folder: &Path) -> bool {
+    let is_early =
+        |path: PathBuf| path.ends_with(LOCK) || path.ends_with(CONFIG) || is_staged(&path);
+    folder.join(LOCK).exists()
+        && fs::read_dir(folder)
+            .is_ok_and(|mut all| all.all(|it| it.is_ok_and(|it| is_early(it.path()))))
+}

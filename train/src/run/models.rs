@@ -1,0 +1,52 @@
+//! Finds the models that a folder holds.
+
+use std::path::{Path, PathBuf};
+
+use paperdeck_checkpoints::is_model_folder;
+use paperdeck_data::{PerTopic, Topic};
+use paperdeck_files::FileError;
+
+use super::{CHECKPOINTS, MANIFEST, MODEL, manifest};
+
+/// The Hugging Face folders that a path stands for.
+#[derive(Debug)]
+pub enum Models {
+    One(PathBuf),
+    ByTopic(PerTopic<PathBuf>),
+}
+
+/// `folder` is a model, a run, or a folder with one of those for each topic.
+pub fn find_models(folder: &Path) -> Result<Models, FileError> {
+    if let Some(model) = model_in(folder)? {
+        return Ok(Models::One(model));
+    }
+    let (mut models, mut unfinished) = (PerTopic::new(), Vec::new());
+    for topic in Topic::ALL {
+        match model_in(&folder.join(topic.name())) {
+            Ok(model) => models.extend(model.map(|model| (topic, model))),
+            Err(error) => unfinished.push(error),
+        }
+    }
+    if models.is_empty() {
+        let problem = "is not a model folder (with a config.json) or a run folder";
+        return Err(unfinished
+            .pop()
+            .unwrap_or_else(|| FileError::new(folder, problem)));
+    }
+    unfinished.iter().for_each(|error| log::warn!("{error}"));
+    Ok(Models::ByTopic(models))
+}
+
+fn model_in(folder: &Path) -> Result<Option<PathBuf>, FileError> {
+    if !folder.join(MANIFEST).exists() {
+        return Ok(is_model_folder(folder).then(|| folder.to_owned()));
+    }
+    manifest::read(folder)?;
+    if !folder.join(MODEL).exists() {
+        let problem = format!(
+            "this run has not finished; `train --resume` goes on with it, and its best model so far, if any, is in {CHECKPOINTS}/"
+        );
+        return Err(FileError::new(folder, problem));
+    }
+    Ok(Some(folder.join(MODEL)))
+}
