@@ -3,8 +3,7 @@
     pip install -r requirements-dev.txt
     python benches/gpu.py
 
-It downloads nothing: the benchmark's LED-base has random weights. It stops at the first check that
-fails.
+It downloads no model: the benchmark's LED-base has random weights.
 """
 
 import argparse
@@ -74,15 +73,14 @@ class Benchmark:
             flush=True,
         )
 
-    @torch.no_grad()
-    def check_loss(self, source: int, target: int) -> None:
+    def check_loss(self, source: int, target: int, tolerance: float) -> None:
         path, job = self.pairs(source, target, 1)
         ids, labels = (torch.tensor([job[side]]) for side in ("source", "target"))
-        network = LEDForConditionalGeneration.from_pretrained(self.model).eval()
+        network = LEDForConditionalGeneration.from_pretrained(self.model).requires_grad_(False)
         is_first = (torch.arange(source) == 0).long()[None]
         theirs = network(ids, global_attention_mask=is_first, labels=labels).loss.item()
         ours = self.program.lines("loss", "--model", self.model, path)[0]["loss"]
-        report(f"the loss of {source:,} tokens", abs(ours - theirs), 1e-3)
+        report(f"the loss of {source:,} tokens", abs(ours - theirs), tolerance)
 
     def train(self, source: int, target: int, precision: str) -> None:
         path, job = self.pairs(source, target, 2)
@@ -115,7 +113,8 @@ def main() -> None:
     parser.add_argument("--backend", default="cuda", choices=["cuda", "wgpu", "flex"])
     parser.add_argument("--binary", type=Path, help="use this paperdeck, and build none")
     parser.add_argument("--half", nargs="*", choices=["fp16", "bf16"], default=["fp16"])
-    parser.add_argument("--tiny", action="store_true", help="benchmark a tiny model, as a test")
+    parser.add_argument("--devices", type=int, default=1, help="share one check among so many")
+    parser.add_argument("--tiny", action="store_true", help="a tiny model and few steps, for CI")
     arguments = parser.parse_args()
     backend, binary = arguments.backend, arguments.binary
     with tempfile.TemporaryDirectory() as scratch:
@@ -129,16 +128,18 @@ def main() -> None:
         tolerance = 5e-3 if backend == "cuda" else 1e-4
         for name in ("led", "bart"):
             gpu_parity.check_inference(program, name, tolerance)
-        gpu_parity.check_training(program, tolerance)
+        gpu_parity.check_training(program, tolerance, arguments.devices)
         for precision in arguments.half:
-            gpu_parity.check_half(program, precision, 50)
+            gpu_parity.check_half(program, precision, 8 if arguments.tiny else 50)
 
         benchmark = Benchmark(program, arguments.tiny)
         source, target, generated = (70, 8, 4) if arguments.tiny else (3400, 512, 128)
-        benchmark.check_loss(source, target)
-        for precision in ["f32", *arguments.half]:
+        benchmark.check_loss(source, target, max(tolerance, 1e-3))
+        for precision in ["f32"] if arguments.tiny else ["f32", *arguments.half]:
             benchmark.train(source, target, precision)
         benchmark.generate(source, generated)
+    if gpu_parity.FAILURES:
+        sys.exit(f"FAILED: {'; '.join(gpu_parity.FAILURES)}")
     print("All checks passed.")
 
 

@@ -3,7 +3,6 @@ and against the CPU where `transformers` has no counterpart."""
 
 import json
 import shutil
-import sys
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -13,6 +12,8 @@ from safetensors.numpy import load_file, save_file
 
 FIXTURES = ROOT / "tests/fixtures"
 PAIRS = FIXTURES / "pairs.jsonl"
+# Collected, so that one run on a borrowed GPU tells everything.
+FAILURES: list[str] = []
 
 
 def parse(text: str) -> list[dict[str, Any]]:
@@ -20,9 +21,10 @@ def parse(text: str) -> list[dict[str, Any]]:
 
 
 def report(what: str, error: float, bound: float) -> None:
-    print(f"{what}: off by {error:.2g}, and may be by {bound:g}", flush=True)
-    if not error <= bound:
-        sys.exit(f"FAILED: {what}")
+    verdict = "ok" if error <= bound else "FAILED"
+    print(f"{verdict}: {what}: off by {error:.2g}, and may be by {bound:g}", flush=True)
+    if verdict != "ok":
+        FAILURES.append(what)
 
 
 def farthest(ours: list[float], theirs: list[float]) -> float:
@@ -45,7 +47,7 @@ class Program:
         """The run's metrics. It stays in `folder / "run"` until the next one."""
         output = self.folder / "run"
         shutil.rmtree(output, ignore_errors=True)
-        keys = {"model": FIXTURES / "led", "accumulation": 1, "batch_size": 2} | keys
+        keys = {"model": FIXTURES / "led", "accumulation": 1, "batch_size": 2, "samples": 0} | keys
         flags = [f"--set={key}={value}" for key, value in keys.items()]
         run(*self.command("train", "cpu", "--data", pairs, "-o", output, *flags))
         return parse((output / "metrics.jsonl").read_text())
@@ -72,7 +74,7 @@ def check_inference(program: Program, name: str, tolerance: float) -> None:
     report(f"{name}, token ids of searches", wrong, 0)
 
 
-def check_training(program: Program, tolerance: float) -> None:
+def check_training(program: Program, tolerance: float, devices: int) -> None:
     expected = json.loads((FIXTURES / "led.expected.json").read_text())
     losses = program.losses(**expected["training"], shuffle="false")
     report("ten steps, losses", farthest(losses, expected["training_losses"]), tolerance)
@@ -86,10 +88,15 @@ def check_training(program: Program, tolerance: float) -> None:
     report("ten steps, weights", max(errors), tolerance)
 
     cpu = Program(program.binary, "flex", program.folder)
-    shared = {"max_steps": 3, "learning_rate": 0.01, "dropout": 0.2}
+    shared: dict[str, Any] = {
+        "max_steps": 3,
+        "shuffle": "false",
+        "learning_rate": 0.01,
+        "dropout": 0.2,
+    }
     variations: list[dict[str, Any]] = [
         {"recompute": "true", "label_smoothing": 0.1, "checkpoint_every": 1},
-        {"lora_rank": 2, "freeze_encoder": "true", "validation_data": PAIRS},
+        {"lora_rank": 2, "freeze_encoder": "true", "validation_data": PAIRS, "devices": devices},
     ]
     for keys in variations:
         error = farthest(program.losses(**shared, **keys), cpu.losses(**shared, **keys))
@@ -103,6 +110,7 @@ def check_half(program: Program, precision: str, steps: int) -> None:
     calm = {key: it * 0.05 if it.ndim > 1 else it for key, it in weights.items()}
     save_file(calm, model / "model.safetensors")
     keys: dict[str, Any] = {"model": model, "max_steps": steps, "learning_rate": 0.01}
+    keys |= {"shuffle": "false"}
     exact = Program(program.binary, "flex", program.folder).losses(**keys)
     ratios = [
         a / b for a, b in zip(program.losses(**keys, precision=precision), exact, strict=True)

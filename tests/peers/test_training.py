@@ -8,6 +8,7 @@ import torch
 from peft import AutoPeftModelForSeq2SeqLM, PeftModel
 from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
 from test_peers import TOPICS, encode, load, loss, paperdeck, parse
+from transformers import GenerationConfig
 from transformers.trainer_pt_utils import LabelSmoother
 
 FIXTURES = Path(__file__).resolve().parents[1] / "fixtures"
@@ -16,10 +17,12 @@ PAIRS = parse(PAIRS_FILE.read_text())
 EVERY_TARGET = json.dumps(["q_proj", "k_proj", "v_proj", "out_proj", "fc1", "fc2"])
 
 
-def train(run, preset="cpu", **keys):
+def train(run, preset="cpu", *flags, **keys):
     keys = {"model": FIXTURES / "led", "learning_rate": 0.01, "max_length": 30} | keys
     data = ["--data", PAIRS_FILE] if preset == "cpu" else []
-    paperdeck("train", preset, *data, "-o", run, *(f"--set={k}={v}" for k, v in keys.items()))
+    paperdeck(
+        "train", preset, *data, *flags, "-o", run, *(f"--set={k}={v}" for k, v in keys.items())
+    )
     return run
 
 
@@ -44,6 +47,20 @@ def test_exported_adapters_equal_their_merged_models(tmp_path):
             ]
             assert (logits[0] - logits[1]).abs().max() < 1e-4 < (logits[0] - logits[2]).abs().max()
             assert scored["loss"] == pytest.approx(loss(merged, tokenizer, pair), abs=1e-4)
+
+
+def test_an_adapter_decodes_in_peft_with_its_own_settings(tmp_path):
+    for topic, longest in [("introduction", 30), ("method", 40)]:
+        keys = {"lora_rank": 2, "preview": "false", "min_length": longest, "max_length": longest}
+        train(tmp_path / "run", "quick", "--topic", topic, **keys)
+    paperdeck("export", tmp_path / "run", "-o", tmp_path / "apart", "--adapters")
+    folder = tmp_path / "apart/method"
+    model = AutoPeftModelForSeq2SeqLM.from_pretrained(folder).eval()
+    model.generation_config = GenerationConfig.from_pretrained(folder)
+    _, tokenizer = load(FIXTURES / "led")
+    ours = [it["ids"] for it in parse(paperdeck("generate", "--model", folder, PAIRS_FILE))]
+    assert ours == [model.generate(**encode(model, tokenizer, it))[0].tolist() for it in PAIRS]
+    assert len(ours[0]) == 40
 
 
 def test_an_adapter_takes_the_steps_that_peft_takes(tmp_path):

@@ -19,7 +19,9 @@ fn fifty_steps_in_half_precision_track_f32() {
     sandbox.copy("led", "calm");
     sandbox.edit_tensors("calm", |tensors| {
         let matrices = tensors.values_mut().filter(|(shape, _)| shape.len() > 1);
-        matrices.flat_map(|it| &mut it.1).for_each(|value| *value *= 0.05);
+        matrices
+            .flat_map(|it| &mut it.1)
+            .for_each(|value| *value *= 0.05);
     });
     let [exact, fp16, bf16] = ["f32", "fp16", "bf16"].map(|precision| {
         let flags =

@@ -186,14 +186,21 @@ fn checkpoints_are_also_saved_by_the_clock_and_only_the_last_are_kept() {
 
 #[test]
 fn a_damaged_checkpoint_gives_way_to_the_one_before() {
-    for file in ["state.safetensors", "state.json"] {
+    for (file, is_cut) in [
+        ("state.safetensors", true),
+        ("state.json", true),
+        ("state.json", false),
+        ("checksums.json", true),
+    ] {
         let (sandbox, call) = (Sandbox::new(), train(120, "--set checkpoint_every=5"));
         interrupt(&sandbox, &call, "TERM", 16);
         let steps = saved(&sandbox, "step-");
-        cut_in_half(
-            &sandbox,
-            &format!("run/checkpoints/step-{}/{file}", steps[1]),
-        );
+        let name = format!("run/checkpoints/step-{}/{file}", steps[1]);
+        if is_cut {
+            cut_in_half(&sandbox, &name);
+        } else {
+            sandbox.edit_json(&name, |state| state["updates"] = json!(1));
+        }
         let resuming = format!("resuming after step {}\n", steps[0]);
         assert_mentions(
             &assert_resumes_exactly(&sandbox, &call),
@@ -274,6 +281,8 @@ fn resuming_with_anything_changed_is_refused_by_name() {
         it.get_mut("led.shared.weight").unwrap().1[0] += 1.0
     });
     sandbox.fails(&resume, &["the model led has other weights"]);
+    sandbox.edit_json("led/config.json", |it| it["attention_window"] = json!(6));
+    sandbox.fails(&resume, &["another config.json"]);
     assert_eq!(sandbox.read("run/metrics.jsonl"), metrics);
 
     sandbox.copy("led", "led");

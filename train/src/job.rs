@@ -74,7 +74,7 @@ impl Job {
             description,
             search,
             recipe: lessons.recipe,
-            inputs: Inputs::new(&train, &validation),
+            inputs: Inputs::new(&train, &validation, start),
             train: train.into(),
             cuts,
             validation: validation.into(),

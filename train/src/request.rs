@@ -83,19 +83,21 @@ impl Request<'_> {
     }
 
     fn jobs(&self, parts: Parts) -> Result<Vec<Job>, TrainError> {
-        let config = self.config.resolved_for(self.backend);
-        self.backend
-            .check(config.devices, config.precision.half())?;
         let mut placed = Vec::new();
         for lessons in self.lessons()? {
             let place = Place::new(self.output, lessons.recipe.topic, self.resume)?;
+            let config = self
+                .config
+                .resolved_for(self.backend, place.earlier_config());
             // Before any download.
+            self.backend
+                .check(config.devices, config.precision.half())?;
             place.check(&config, &Inputs::default())?;
-            placed.push((lessons, place));
+            placed.push((lessons, place, config));
         }
-        let base = Hub::from_environment().locate(&config.model, parts)?;
+        let base = Hub::from_environment().locate(&self.config.model, parts)?;
         let models = find_models(&base)?;
-        let jobs = placed.into_iter().map(|(lessons, place)| {
+        let jobs = placed.into_iter().map(|(lessons, place, config)| {
             let start = starting_point(&models, &base, lessons.recipe.topic)?;
             let job = Job::new(&config, start, lessons, place)?;
             job.place.check(&config, &job.inputs)?;

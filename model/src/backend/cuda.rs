@@ -7,7 +7,7 @@ use super::{BackendKind, Unavailable};
 
 pub fn devices(count: usize) -> Result<Vec<CudaDevice>, Unavailable> {
     let refuse = |problem: &str| Err(BackendKind::Cuda.unavailable(problem));
-    let (has_driver, has_compiler) = libraries();
+    let [has_driver, has_compiler, has_nccl] = libraries();
     if !has_driver {
         return refuse(
             "found no NVIDIA driver (libcuda); install one and check it with `nvidia-smi`, or use --backend flex",
@@ -24,6 +24,11 @@ pub fn devices(count: usize) -> Result<Vec<CudaDevice>, Unavailable> {
             "found no NVRTC (libnvrtc), which compiles its kernels; install the CUDA toolkit, and add its lib64 folder to LD_LIBRARY_PATH",
         );
     }
+    if count > 1 && !has_nccl {
+        return refuse(
+            "found no NCCL (libnccl), which carries tensors between devices; install it and add its folder to LD_LIBRARY_PATH, or set `devices = 1`",
+        );
+    }
     let toolkit = cubecl::cuda::install::cuda_path();
     if !toolkit.is_some_and(|folder| folder.join("include/cuda_runtime.h").exists()) {
         return refuse(
@@ -34,12 +39,13 @@ pub fn devices(count: usize) -> Result<Vec<CudaDevice>, Unavailable> {
 }
 
 #[allow(unsafe_code)]
-fn libraries() -> (bool, bool) {
+fn libraries() -> [bool; 3] {
     // SAFETY: this only opens NVIDIA's libraries, as burn is about to do.
     unsafe {
-        (
+        [
             cudarc::driver::sys::is_culib_present(),
             cudarc::nvrtc::sys::is_culib_present(),
-        )
+            cudarc::nccl::sys::is_culib_present(),
+        ]
     }
 }

@@ -34,7 +34,11 @@ pub(super) fn dropout<B: Backend>(input: Tensor<B, 2>, mask: Dropout) -> Tensor<
     let fold = |hash: Tensor<B, 1, Int>, bits: u32| {
         (hash.clone()).bitwise_xor(hash.bitwise_right_shift(spread(bits)))
     };
-    let cells = Tensor::<B, 1, Int>::arange(0..count as i64, (&device, DType::U32));
+    // From a row and a column, because burn fills a range on the host.
+    let [rows, columns] =
+        shape.map(|size| Tensor::<B, 1, Int>::arange(0..size as i64, (&device, DType::U32)));
+    let starts = (rows * constant(shape[1] as u32)).reshape([shape[0], 1]);
+    let cells = (starts + columns.reshape([1, shape[1]])).reshape([count]);
     let mut hash = cells.bitwise_xor(spread(mask.key as u32)) * constant(MULTIPLIERS[0]);
     hash = (fold(hash, 16) + constant((mask.key >> 32) as u32)) * constant(MULTIPLIERS[1]);
     hash = fold(hash, 13) * constant(MULTIPLIERS[2]);

@@ -84,11 +84,13 @@ impl TrainConfig {
         toml::to_string(self).expect("every value was read from TOML")
     }
 
-    pub(crate) fn resolved_for(&self, backend: BackendKind) -> Self {
-        let precision = match (self.precision, backend) {
-            (Precision::Auto, BackendKind::Cuda) => Precision::Fp16,
-            (Precision::Auto, _) => Precision::F32,
-            (chosen, _) => chosen,
+    /// An automatic precision stays what it was in an `earlier` part of the run.
+    pub(crate) fn resolved_for(&self, backend: BackendKind, earlier: Option<Self>) -> Self {
+        let precision = match (self.precision, earlier, backend) {
+            (Precision::Auto, Some(earlier), _) => earlier.precision,
+            (Precision::Auto, _, BackendKind::Cuda) => Precision::Fp16,
+            (Precision::Auto, ..) => Precision::F32,
+            (chosen, ..) => chosen,
         };
         Self {
             precision,
@@ -159,9 +161,14 @@ mod tests {
     #[test]
     fn the_automatic_precision_is_fp16_on_cuda_only() {
         let config = TrainConfig::parse("precision = 'auto'").unwrap();
-        let chosen =
-            [BackendKind::Cuda, BackendKind::Flex].map(|it| config.resolved_for(it).precision);
+        let chosen = [BackendKind::Cuda, BackendKind::Flex]
+            .map(|it| config.resolved_for(it, None).precision);
         assert_eq!(chosen, [Precision::Fp16, Precision::F32]);
+        let begun = config.resolved_for(BackendKind::Cuda, None);
+        assert_eq!(
+            config.resolved_for(BackendKind::Flex, Some(begun.clone())),
+            begun
+        );
     }
 
     #[test]

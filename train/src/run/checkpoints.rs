@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 
 use paperdeck_checkpoints::{Pending, write_tensors};
 use paperdeck_files::{
-    Checksums, FileError, StagedFolder, read_versioned, remove_folder, write_json,
+    Checksums, FileError, StagedFolder, read_json, read_versioned, remove_folder, write_json,
 };
 use serde::{Deserialize, Serialize};
 
@@ -18,6 +18,7 @@ use crate::validation::Measures;
 
 const FORMAT_VERSION: u32 = 1;
 const STATE: &str = "state.json";
+const CHECKSUMS: &str = "checksums.json";
 const TENSORS: &str = "state.safetensors";
 const STEP: &str = "step";
 const BEST: &str = "best";
@@ -50,7 +51,6 @@ struct State {
     #[serde(flatten)]
     position: Position,
     logs: Lengths,
-    checksums: Checksums,
 }
 
 pub struct Resumed {
@@ -85,8 +85,9 @@ impl Checkpoints {
         for step in self.steps_of(STEP).into_iter().rev() {
             let folder = self.folder(STEP, step);
             let state = read_versioned(&folder.join(STATE), FORMAT_VERSION, "a checkpoint's state");
+            // Older ones are read only for the best model that each refers to.
             let state = state.and_then(|state: State| match resumed {
-                None => state.checksums.verify(&folder).map(|()| state),
+                None => verify_folder(&folder).map(|()| state),
                 Some(_) => Ok(state),
             });
             match state {
@@ -118,9 +119,12 @@ impl Checkpoints {
             format_version: FORMAT_VERSION,
             position: position.clone(),
             logs,
-            checksums: Checksums::of(staged.path())?,
         };
         write_json(&staged.path().join(STATE), &state)?;
+        write_json(
+            &staged.path().join(CHECKSUMS),
+            &Checksums::of(staged.path())?,
+        )?;
         staged.commit()?;
         let best = position.best.as_ref().map(|it| it.step);
         self.kept.push((position.step, best));
@@ -212,4 +216,8 @@ impl Checkpoints {
     fn folder(&self, kind: &str, step: usize) -> PathBuf {
         self.run.join(CHECKPOINTS).join(format!("{kind}-{step}"))
     }
+}
+
+fn verify_folder(folder: &Path) -> Result<(), FileError> {
+    read_json::<Checksums>(&folder.join(CHECKSUMS), "a checkpoint's checksums")?.verify(folder)
 }

@@ -16,7 +16,8 @@ const FORMAT_VERSION: u32 = 1;
 pub struct Inputs {
     training: Option<Examples>,
     validation: Option<Examples>,
-    /// The checksum of the weights that training started from.
+    /// The checksums of the model that training started from.
+    model_config: Option<u32>,
     pub weights: Option<u32>,
 }
 
@@ -34,7 +35,7 @@ struct Manifest {
 }
 
 impl Inputs {
-    pub fn new(training: &[Example], validation: &[Example]) -> Self {
+    pub fn new(training: &[Example], validation: &[Example], model: &Path) -> Self {
         let [training, validation] = [training, validation].map(|examples| {
             let sequences = examples.iter().flat_map(|it| [&it.source.ids, &it.labels]);
             Some(Examples {
@@ -44,7 +45,10 @@ impl Inputs {
                 }),
             })
         });
+        let configs = ["config.json", "generation_config.json"]
+            .map(|name| std::fs::read(model.join(name)).unwrap_or_default());
         Self {
+            model_config: Some(crc32c::crc32c(&configs.concat())),
             training,
             validation,
             weights: None,
@@ -65,11 +69,15 @@ pub fn read(folder: &Path) -> Result<Inputs, FileError> {
         .map(|manifest: Manifest| manifest.inputs)
 }
 
+pub fn read_config(folder: &Path) -> Result<TrainConfig, FileError> {
+    let path = folder.join(CONFIG);
+    TrainConfig::parse(&read_text(&path)?).map_err(|cause| FileError::new(&path, cause))
+}
+
 /// Refuses any difference from the run in `folder` that would change its result.
 pub fn compare(folder: &Path, config: &TrainConfig, now: &Inputs) -> Result<(), FileError> {
-    let (then, path) = (read(folder)?, folder.join(CONFIG));
-    let stored = TrainConfig::parse(&read_text(&path)?).map_err(|it| FileError::new(&path, it))?;
-    let mut differences = stored.differences(config);
+    let then = read(folder)?;
+    let mut differences = read_config(folder)?.differences(config);
     for (split, then, now) in [
         ("training", then.training, now.training),
         ("validation", then.validation, now.validation),
@@ -83,12 +91,17 @@ pub fn compare(folder: &Path, config: &TrainConfig, now: &Inputs) -> Result<(), 
             });
         }
     }
-    if then
-        .weights
-        .zip(now.weights)
-        .is_some_and(|(then, now)| then != now)
-    {
-        differences.push(format!("the model {} has other weights", config.model));
+    for (change, then, now) in [
+        (
+            "another config.json or generation_config.json",
+            then.model_config,
+            now.model_config,
+        ),
+        ("other weights", then.weights, now.weights),
+    ] {
+        if then.zip(now).is_some_and(|(then, now)| then != now) {
+            differences.push(format!("the model {} has {change}", config.model));
+        }
     }
     if differences.is_empty() {
         return Ok(());

@@ -57,6 +57,12 @@ impl Place {
         Ok(Self { folder, resume })
     }
 
+    /// The config of the run that is to be resumed, if there is one.
+    pub fn earlier_config(&self) -> Option<TrainConfig> {
+        let is_resumed = self.resume && self.folder.join(MANIFEST).exists();
+        is_resumed.then(|| manifest::read_config(&self.folder).ok())?
+    }
+
     /// Refuses whatever `open` would refuse of `config` and of `inputs` as far as they are known,
     /// and writes nothing.
     pub fn check(&self, config: &TrainConfig, inputs: &Inputs) -> Result<Stage, FileError> {
