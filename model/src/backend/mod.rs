@@ -51,6 +51,10 @@ impl BackendKind {
         }
     }
 
+    pub fn is_gpu(self) -> bool {
+        matches!(self, Self::Cuda | Self::Wgpu)
+    }
+
     /// Gives `task` the first `count` devices. A CPU stands for any number of them.
     pub fn run<T: Task>(self, count: usize, task: T) -> Result<T::Output, Unavailable> {
         Ok(match self {

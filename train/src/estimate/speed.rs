@@ -1,0 +1,90 @@
+//! How fast a device is, from a few seconds of real work.
+
+use std::time::Instant;
+
+use burn::prelude::Tensor;
+use burn::train::TrainStep;
+use paperdeck_model::kernels::{AdamWStep, Kernels, Moments};
+use paperdeck_model::{Example, HostTensor, Source, Trainer};
+
+use super::work::Work;
+use crate::TrainConfig;
+use crate::batching::Step;
+use crate::job::Job;
+use crate::student::Student;
+
+/// Multiply-adds a second.
+pub fn training_rate<B: Trainer>(job: &Job, device: &B::Device) -> f64 {
+    let (mut network, example) = (job.description.config.clone(), &job.train[0]);
+    (network.encoder.layers, network.decoder.layers) = (1, 1);
+    network.vocabulary = network.vocabulary.min(4096);
+    network.encoder.positions = network.encoder.positions.min(1024);
+    network.tokens.decoder_start = 0;
+    let weights = network.shapes().into_iter().map(|(path, shape)| {
+        let values = (0..shape.iter().product()).map(|at: usize| (at % 97) as f32 / 2400.0 - 0.02);
+        (
+            path,
+            HostTensor {
+                values: values.collect(),
+                shape,
+            },
+        )
+    });
+    let config = TrainConfig {
+        devices: 1,
+        ..job.config.clone()
+    };
+    let student = Student::<B>::new(&network, weights.collect(), &config, device);
+    let ids = |count: usize| {
+        (0..count)
+            .map(|at| (at % network.vocabulary) as u32)
+            .collect()
+    };
+    let example = Example {
+        source: Source::new(ids(network.encoder.positions)),
+        labels: ids(example.labels.len().max(128).min(network.decoder.positions)),
+    };
+    let seconds = fastest::<B>(device, || {
+        drop(student.step(Step::new(1, vec![example.clone()])))
+    });
+    Work::of(&example, &network).training(&config) / seconds
+}
+
+/// What an update costs for each parameter.
+pub fn update_seconds<B: Trainer>(device: &B::Device) -> f64 {
+    const COUNT: usize = 1 << 23;
+    let step = AdamWStep {
+        gradient_scale: 1.0,
+        shrink: 1.0,
+        beta1: 0.9,
+        beta2: 0.9,
+        epsilon: 0.1,
+        step_size: 0.1,
+        second_scale: 1.0,
+    };
+    let ones = || Tensor::<B::InnerBackend, 1>::ones([COUNT], device);
+    let mut state = Some((
+        ones(),
+        Moments {
+            first: ones(),
+            second: ones(),
+        },
+    ));
+    let seconds = fastest::<B>(device, || {
+        state = state
+            .take()
+            .map(|(values, moments)| Kernels::adamw(values, ones(), moments, step));
+    });
+    seconds / COUNT as f64
+}
+
+/// Of two tries, since the first also compiles kernels and grows the heap.
+fn fastest<B: Trainer>(device: &B::Device, mut work: impl FnMut()) -> f64 {
+    let mut time = || {
+        let start = Instant::now();
+        work();
+        let _ = B::sync(device);
+        start.elapsed().as_secs_f64()
+    };
+    time().min(time())
+}
