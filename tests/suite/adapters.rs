@@ -8,8 +8,7 @@ use crate::support::*;
 
 const TRAIN: &str =
     "train cpu --data @pairs.jsonl --set model=@led --set epochs=3 --set learning_rate=0.01";
-const EVERY_TARGET: &str =
-    r#"--set lora_targets=["q_proj","k_proj","v_proj","out_proj","fc1","fc2"]"#;
+const EVERY_TARGET: &str = "--set lora_targets=q_proj,k_proj,v_proj,out_proj,fc1,fc2";
 
 fn losses(sandbox: &Sandbox, model: &str) -> Vec<f64> {
     numbers(
@@ -115,9 +114,11 @@ fn four_adapters_export_whole_or_apart_and_make_the_same_deck() {
     sandbox.succeeds("export run -o apart --adapters");
     sandbox.succeeds("export run -o one --adapters --topic result");
     let predict = |model: &str| {
-        sandbox.succeeds(&format!(
+        let output = sandbox.succeeds(&format!(
             "predict --model {model} --data builtin:examples --split train -o decks.jsonl"
         ));
+        let bases = output.stderr.matches("loading the base model").count();
+        assert_eq!(bases, usize::from(model != "whole"));
         sandbox.read("decks.jsonl")
     };
     let (decks, result) = (predict("run"), losses(&sandbox, "run --topic result"));

@@ -132,11 +132,15 @@ impl Sandbox {
         );
     }
 
-    /// Copies the files of a fixture folder into the folder `name`.
+    /// Copies a fixture folder to the folder `name`.
     pub fn copy(&self, folder: &str, name: &str) {
         for file in fs::read_dir(fixture(folder)).unwrap().map(Result::unwrap) {
             let target = format!("{name}/{}", file.file_name().display());
-            self.write(&target, fs::read(file.path()).unwrap());
+            if file.path().is_dir() {
+                self.copy(file.path().to_str().unwrap(), &target);
+            } else {
+                self.write(&target, fs::read(file.path()).unwrap());
+            }
         }
     }
 

@@ -35,3 +35,34 @@ fn version_1_opens() {
     });
     assert_close(&ours, &stored, 1e-4, "training losses");
 }
+
+#[test]
+fn a_version_1_checkpoint_resumes() {
+    let sandbox = Sandbox::new();
+    sandbox.copy("led", "led");
+    sandbox.copy("version-1/stopped-run", "run");
+    let output = sandbox.succeeds("train run/config.toml --data @pairs.jsonl --set validation_data=@pairs.jsonl -o run --resume");
+    assert!(output.stderr.contains("resuming after step") && !output.stderr.contains("warning"));
+    let losses = numbers(&json_lines(&sandbox.read("run/validation.jsonl")), "loss");
+    let stored = numbers(
+        &[read_json(&fixture("version-1/resumed-validation.json"))],
+        "loss",
+    );
+    // The run is in fp16, whose rounding differs between processors.
+    assert_close(&losses[15..], &stored, 5e-3, "the last validation loss");
+}
+
+#[test]
+fn a_version_1_adapter_opens() {
+    let sandbox = Sandbox::new();
+    sandbox.copy("led", "led");
+    let stored =
+        json_lines(&fs::read_to_string(fixture("version-1/adapter-losses.jsonl")).unwrap());
+    let lines = sandbox.lines("loss --model @version-1/adapter @pairs.jsonl");
+    assert_close(
+        &numbers(&lines, "loss"),
+        &numbers(&stored, "loss"),
+        1e-4,
+        "losses",
+    );
+}

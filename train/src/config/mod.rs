@@ -37,7 +37,7 @@ impl TrainConfig {
         Ok(config)
     }
 
-    /// `text` is a TOML value; a string needs no quotes.
+    /// `text` is a TOML value; a string needs no quotes, and a list no brackets.
     pub fn set(&mut self, key: &str, text: &str) -> Result<(), ConfigError> {
         let bare = Value::String(text.to_owned());
         match text.parse::<Value>() {
@@ -45,6 +45,10 @@ impl TrainConfig {
             // A folder may be called `2024`.
             Ok(value) => (self.set_value(key, value))
                 .or_else(|error| self.set_value(key, bare).map_err(|_| error)),
+            Err(_) if key == "lora_targets" => {
+                let items = text.trim_matches(['[', ']']).split(',').map(str::trim);
+                self.set_value(key, items.collect::<Vec<_>>().into())
+            }
             Err(_) => self.set_value(key, bare),
         }
     }
