@@ -56,10 +56,13 @@ def test_an_adapter_decodes_in_peft_with_its_own_settings(tmp_path):
     paperdeck("export", tmp_path / "run", "-o", tmp_path / "apart", "--adapters")
     folder = tmp_path / "apart/method"
     model = AutoPeftModelForSeq2SeqLM.from_pretrained(folder).eval()
-    model.generation_config = GenerationConfig.from_pretrained(folder)
+    settings = GenerationConfig.from_pretrained(folder)
     _, tokenizer = load(FIXTURES / "led")
     ours = [it["ids"] for it in parse(paperdeck("generate", "--model", folder, PAIRS_FILE))]
-    assert ours == [model.generate(**encode(model, tokenizer, it))[0].tolist() for it in PAIRS]
+    theirs = [
+        model.generate(**encode(model, tokenizer, it), generation_config=settings) for it in PAIRS
+    ]
+    assert ours == [it[0].tolist() for it in theirs]
     assert len(ours[0]) == 40
 
 

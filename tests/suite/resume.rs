@@ -12,6 +12,9 @@ use serde_json::{Value, json};
 
 use crate::support::*;
 
+/// Far more than pass before a signal arrives, also on a busy machine.
+const STEPS: usize = 300;
+
 /// Everything that has state is on: dropout, shuffling, a schedule, validation and its samples.
 fn train(steps: usize, more: &str) -> String {
     format!(
@@ -86,7 +89,11 @@ fn cut_in_half(sandbox: &Sandbox, name: &str) {
 /// Resumes `run`, and holds it to a run that was never stopped. Returns what resuming printed.
 #[track_caller]
 fn assert_resumes_exactly(sandbox: &Sandbox, call: &str) -> String {
-    let stderr = sandbox.succeeds(&format!("{call} -o run --resume")).stderr;
+    let stderr = sandbox
+        .succeeds(&format!(
+            "{call} -o run --resume --set checkpoint_every=100"
+        ))
+        .stderr;
     sandbox.succeeds(&format!("{call} -o unbroken --set checkpoint_every=0"));
     let names = |folder: &str| {
         let entries = fs::read_dir(sandbox.path(folder)).unwrap();
@@ -131,7 +138,7 @@ fn a_signal_saves_a_checkpoint_and_resuming_gives_the_same_bits() {
         ),
         ("TERM", "--set devices=3 --set accumulation=1"),
     ] {
-        let (sandbox, call) = (Sandbox::new(), train(120, variation));
+        let (sandbox, call) = (Sandbox::new(), train(STEPS, variation));
         interrupt(&sandbox, &call, signal, 4);
         assert_eq!(saved(&sandbox, "step-"), [steps_logged(&sandbox)]);
         assert_mentions(
@@ -143,7 +150,7 @@ fn a_signal_saves_a_checkpoint_and_resuming_gives_the_same_bits() {
 
 #[test]
 fn twenty_kills_lose_no_finished_checkpoint() {
-    let (sandbox, call) = (Sandbox::new(), train(400, "--set checkpoint_every=1"));
+    let (sandbox, call) = (Sandbox::new(), train(4 * STEPS, "--set checkpoint_every=1"));
     let (mut generator, mut newest) = (ChaCha8Rng::seed_from_u64(9), 0);
     for round in 0..20 {
         let mut child = start(&sandbox, &format!("{call} -o run --resume"));
@@ -192,7 +199,7 @@ fn a_damaged_checkpoint_gives_way_to_the_one_before() {
         ("state.json", false),
         ("checksums.json", true),
     ] {
-        let (sandbox, call) = (Sandbox::new(), train(120, "--set checkpoint_every=5"));
+        let (sandbox, call) = (Sandbox::new(), train(STEPS, "--set checkpoint_every=5"));
         interrupt(&sandbox, &call, "TERM", 16);
         let steps = saved(&sandbox, "step-");
         let name = format!("run/checkpoints/step-{}/{file}", steps[1]);
@@ -211,7 +218,7 @@ fn a_damaged_checkpoint_gives_way_to_the_one_before() {
 
 #[test]
 fn a_damaged_best_model_never_becomes_the_result() {
-    let (sandbox, call) = (Sandbox::new(), train(120, "--set learning_rate=0"));
+    let (sandbox, call) = (Sandbox::new(), train(STEPS, "--set learning_rate=0"));
     interrupt(&sandbox, &call, "TERM", 16);
     cut_in_half(&sandbox, "run/checkpoints/best-7/model.safetensors");
     let output = sandbox.succeeds(&format!("{call} -o run --resume"));
@@ -224,7 +231,7 @@ fn a_damaged_best_model_never_becomes_the_result() {
 
 #[test]
 fn a_write_that_finds_no_room_leaves_the_earlier_checkpoints() {
-    let (sandbox, call) = (Sandbox::new(), train(120, "--set checkpoint_every=5"));
+    let (sandbox, call) = (Sandbox::new(), train(STEPS, "--set checkpoint_every=5"));
     interrupt(&sandbox, &call, "TERM", 6);
     let before = saved(&sandbox, "step-");
     // A limit on the size of a file stands in for the disk: logs fit, and weights do not.
@@ -251,7 +258,7 @@ fn a_write_that_finds_no_room_leaves_the_earlier_checkpoints() {
 fn resuming_with_anything_changed_is_refused_by_name() {
     let sandbox = Sandbox::new();
     sandbox.copy("led", "led");
-    let call = train(120, "--set model=led");
+    let call = train(STEPS, "--set model=led");
     interrupt(&sandbox, &call, "INT", 2);
     let (metrics, resume) = (
         sandbox.read("run/metrics.jsonl"),
@@ -290,14 +297,14 @@ fn resuming_with_anything_changed_is_refused_by_name() {
     sandbox.succeeds(&format!("{} --set checkpoint_every=50", with_data(&pairs)));
     let weights = fs::read(sandbox.path("run/model/model.safetensors")).unwrap();
     sandbox.fails(&format!("{call} -o run"), &["finished run"]);
-    sandbox.fails(&format!("{resume} --set max_steps=121"), &["`max_steps`"]);
+    sandbox.fails(&format!("{resume} --set max_steps=9"), &["`max_steps`"]);
     assert_mentions(&sandbox.succeeds(&resume).stderr, &["has finished already"]);
     assert!(fs::read(sandbox.path("run/model/model.safetensors")).unwrap() == weights);
 }
 
 #[test]
 fn a_second_process_on_a_run_is_refused() {
-    let (sandbox, call) = (Sandbox::new(), train(120, "-o run"));
+    let (sandbox, call) = (Sandbox::new(), train(STEPS, "-o run"));
     let mut first = start(&sandbox, &call);
     wait_until(&mut first, || steps_logged(&sandbox) > 0);
     send("STOP", &first);
