@@ -89,8 +89,8 @@ impl StoredAdapter {
         if settings.r == 0 {
             return Err(FileError::new(&path, "has `r` 0; it must be 1 or more"));
         }
-        let (path, mut tensors) = (folder.join(TENSORS), Weights::new());
-        read_tensors(&path, |key, tensor| drop(tensors.insert(key, tensor)))?;
+        let path = folder.join(TENSORS);
+        let tensors = read_tensors(&path)?;
         let layers =
             assemble(tensors, &settings, config).map_err(|it| FileError::new(&path, it))?;
         Ok(Some(Self {

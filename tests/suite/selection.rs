@@ -43,28 +43,44 @@ fn the_best_rouge_is_kept_and_is_what_the_commands_give() {
     );
 }
 
-#[test]
-fn a_run_stops_when_its_patience_ends() {
+/// Trains against validation data that it soon overfits, and holds the kept model to the lowest
+/// loss. Returns the validation losses, that lowest one, and stderr.
+fn overfit(flags: &str) -> (Vec<f64>, f64, String) {
     let sandbox = Sandbox::new();
     sandbox.write_lines(
         "other.jsonl",
         &[json!({"source": "A heap.", "target": "Count every zebra."})],
     );
     let output = sandbox.succeeds(&format!(
-        "{TRAIN} --set validation_data=other.jsonl --set epochs=50 --set patience=3"
+        "{TRAIN} --set validation_data=other.jsonl {flags}"
     ));
-    assert_mentions(&output.stderr, &["stopping early"]);
     let losses = numbers(&json_lines(&sandbox.read("run/validation.jsonl")), "loss");
     let lowest = losses[1..].iter().copied().fold(f64::MAX, f64::min);
-    assert!(
-        losses.len() < 51 && losses[losses.len() - 4] == lowest,
-        "{losses:?}"
-    );
     assert_close(
         &numbers(&sandbox.lines("loss --model run other.jsonl"), "loss"),
         &[lowest],
         1e-6,
         "loss",
+    );
+    (losses, lowest, output.stderr)
+}
+
+#[test]
+fn the_model_with_the_lowest_validation_loss_is_kept() {
+    let (losses, lowest, _) = overfit("--set epochs=20");
+    assert!(
+        losses.len() == 21 && lowest < losses[20] - 0.01,
+        "{losses:?}"
+    );
+}
+
+#[test]
+fn a_run_stops_when_its_patience_ends() {
+    let (losses, lowest, stderr) = overfit("--set epochs=50 --set patience=3");
+    assert_mentions(&stderr, &["stopping early"]);
+    assert!(
+        losses.len() < 51 && losses[losses.len() - 4] == lowest,
+        "{losses:?}"
     );
 }
 

@@ -2,8 +2,6 @@
 
 use std::fs;
 
-use serde_json::json;
-
 use crate::support::*;
 
 const ON_PAIRS: &str = "train cpu --data @pairs.jsonl --set model=@led";
@@ -76,30 +74,6 @@ fn every_target_token_weighs_the_same() {
         let steps = json_lines(&sandbox.read(&format!("{batch}/metrics.jsonl")));
         assert_close(&numbers(&steps, "loss"), &[weighted], 1e-5, "loss");
     }
-}
-
-#[test]
-fn the_model_with_the_lowest_validation_loss_is_kept() {
-    let sandbox = Sandbox::new();
-    sandbox.write_lines(
-        "other.jsonl",
-        &[json!({"source": "A heap.", "target": "Count every zebra."})],
-    );
-    sandbox.succeeds(&format!(
-        "{ON_PAIRS} -o run --set validation_data=other.jsonl --set epochs=20 --set learning_rate=0.02"
-    ));
-    let losses = numbers(&json_lines(&sandbox.read("run/validation.jsonl")), "loss");
-    let lowest = losses[1..].iter().copied().fold(f64::MAX, f64::min);
-    assert!(
-        losses.len() == 21 && lowest < losses[20] - 0.01,
-        "{losses:?}"
-    );
-    assert_close(
-        &numbers(&sandbox.lines("loss --model run other.jsonl"), "loss"),
-        &[lowest],
-        1e-6,
-        "loss",
-    );
 }
 
 #[test]

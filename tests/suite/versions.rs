@@ -4,17 +4,22 @@ use std::fs;
 
 use crate::support::*;
 
-#[test]
-fn version_1_opens() {
-    let sandbox = Sandbox::new();
-    let stored = json_lines(&fs::read_to_string(fixture("version-1/losses.jsonl")).unwrap());
-    let lines = sandbox.lines("loss --model @version-1/run @pairs.jsonl");
+#[track_caller]
+fn assert_stored_losses(sandbox: &Sandbox, model: &str, losses: &str) {
+    let stored = json_lines(&fs::read_to_string(fixture(losses)).unwrap());
+    let lines = sandbox.lines(&format!("loss --model @{model} @pairs.jsonl"));
     assert_close(
         &numbers(&lines, "loss"),
         &numbers(&stored, "loss"),
         1e-4,
         "losses",
     );
+}
+
+#[test]
+fn version_1_opens() {
+    let sandbox = Sandbox::new();
+    assert_stored_losses(&sandbox, "version-1/run", "version-1/losses.jsonl");
 
     let split = "--data @version-1/dataset --split test";
     sandbox.succeeds(&format!(
@@ -56,13 +61,9 @@ fn a_version_1_checkpoint_resumes() {
 fn a_version_1_adapter_opens() {
     let sandbox = Sandbox::new();
     sandbox.copy("led", "led");
-    let stored =
-        json_lines(&fs::read_to_string(fixture("version-1/adapter-losses.jsonl")).unwrap());
-    let lines = sandbox.lines("loss --model @version-1/adapter @pairs.jsonl");
-    assert_close(
-        &numbers(&lines, "loss"),
-        &numbers(&stored, "loss"),
-        1e-4,
-        "losses",
+    assert_stored_losses(
+        &sandbox,
+        "version-1/adapter",
+        "version-1/adapter-losses.jsonl",
     );
 }

@@ -45,8 +45,7 @@ pub fn restore<B: Trainer>(
     file: &Path,
     device: &B::Device,
 ) -> Result<Seq2Seq<B>, FileError> {
-    let mut stored = BTreeMap::new();
-    read_tensors(file, |key, tensor| drop(stored.insert(key, tensor)))?;
+    let mut stored = read_tensors(file)?;
     let (mut values, mut state) = (BTreeMap::new(), optimizer.state());
     for (path, (id, present)) in network.trained() {
         let [value, first, second] = keys(&path).map(|key| {

@@ -1,12 +1,12 @@
-//! One safetensors file of `f32` tensors, written and read a tensor at a time, so that a copy of
-//! all of them is never in memory.
+//! One safetensors file of `f32` tensors. It is written a tensor at a time, so that a copy of all
+//! of them is never in memory.
 
 use std::borrow::Cow;
 use std::fs::File;
 use std::path::Path;
 
 use paperdeck_files::FileError;
-use paperdeck_model::HostTensor;
+use paperdeck_model::{HostTensor, Weights};
 use safetensors::{Dtype, SafeTensorError, View};
 
 use super::{damaged, map, read_safetensors, release};
@@ -68,15 +68,13 @@ pub fn write_tensors<'a>(
         })
 }
 
-pub fn read_tensors(
-    path: &Path,
-    mut each: impl FnMut(String, HostTensor),
-) -> Result<(), FileError> {
+pub fn read_tensors(path: &Path) -> Result<Weights, FileError> {
     let (_, file) = map(path.to_owned())?;
+    let mut tensors = Weights::new();
     for (key, stored) in read_safetensors(&file).map_err(|cause| damaged(path, &cause))? {
         let tensor = (stored.read()).map_err(|it| FileError::new(path, format!("{key} {it}")))?;
         release(&file, stored.bytes);
-        each(key, tensor);
+        tensors.insert(key, tensor);
     }
-    Ok(())
+    Ok(tensors)
 }
