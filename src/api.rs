@@ -3,12 +3,15 @@
 use std::fmt;
 use std::path::Path;
 
-use paperdeck_data::Document;
+use paperdeck_data::Rules;
+use paperdeck_decks::{Format, Length};
 use paperdeck_eval::Rouge;
+use paperdeck_files::FileError;
 use paperdeck_model::BackendKind;
+use paperdeck_readers::{Reader, Source};
 use paperdeck_train::{Request, TrainConfig};
 
-use crate::summariser::{self, Options, System};
+use crate::summariser::{Options, System};
 use crate::{Scores, Topic, Variant, training};
 
 /// Why something failed. Its message names the file, the cause and the way out.
@@ -25,19 +28,21 @@ impl std::error::Error for Error {}
 
 /// A scientific paper.
 #[derive(Clone, Debug)]
-pub struct Paper(Document);
+pub struct Paper(crate::paper::Paper);
 
 impl Paper {
-    /// Reads a paper in any format that `paperdeck parse` reads.
+    /// Reads a paper from a file in any format that `paperdeck parse` reads.
     pub fn read(path: impl AsRef<Path>) -> Result<Self, Error> {
-        summariser::read_paper(path.as_ref())
+        let source = Source::file(path.as_ref());
+        let bytes = source.bytes().map_err(|cause| Error(cause.into()))?;
+        crate::paper::Paper::of(bytes, &source, &Reader::default())
             .map(Self)
             .map_err(Error)
     }
 
     /// Its title; empty if it has none.
     pub fn title(&self) -> &str {
-        &self.0.title
+        &self.0.document.title
     }
 }
 
@@ -56,35 +61,53 @@ impl Summariser {
 
     /// The paper's deck. A deck with no bullet at all is an error.
     pub fn deck(&self, paper: &Paper) -> Result<Deck, Error> {
-        let deck = self.0.decks(&[&paper.0]).map_err(Error)?.remove(0);
-        summariser::ensure_bullets(&deck).map_err(Error)?;
-        Ok(Deck(deck))
+        let material = self
+            .0
+            .materials(&[&paper.0.document])
+            .map_err(Error)?
+            .remove(0);
+        paper
+            .0
+            .deck(&material, Rules::Default, Length::default())
+            .map(Deck)
+            .map_err(Error)
     }
 }
 
 /// A paper's slides.
 #[derive(Clone, Debug)]
-pub struct Deck(paperdeck_data::Deck);
+pub struct Deck(paperdeck_decks::Deck);
 
 impl Deck {
     /// The bullets of one topic.
     pub fn bullets(&self, topic: Topic) -> impl Iterator<Item = &str> {
-        self.0
-            .bullets
-            .get(&topic)
-            .into_iter()
-            .flatten()
-            .map(String::as_str)
+        let slides = self
+            .0
+            .slides
+            .iter()
+            .filter(move |it| it.topic == Some(topic));
+        slides.flat_map(|it| &it.bullets).map(|it| it.text.as_str())
     }
 
-    /// Every bullet, one a line. This is the text that is scored.
+    /// Every bullet, one a line.
     pub fn text(&self) -> String {
-        self.0.text()
+        let bullets = Topic::ALL.into_iter().flat_map(|topic| self.bullets(topic));
+        bullets.collect::<Vec<_>>().join("\n")
     }
 
-    /// The slides as Markdown, with `---` between them.
+    /// The slides' titles and bullets as Markdown, with `---` between the slides.
     pub fn to_markdown(&self) -> String {
-        self.0.to_markdown()
+        self.0.to_text(Format::Markdown).unwrap_or_default()
+    }
+
+    /// Writes the deck, with its figures and notes, in the format of the file's extension: `pptx`,
+    /// `tex`, `html`, `md` or `json`.
+    pub fn save(&self, path: impl AsRef<Path>) -> Result<(), Error> {
+        let path = path.as_ref();
+        let format = Format::of(path).ok_or_else(|| FileError::new(path, Format::UNKNOWN));
+        format
+            .and_then(|format| self.0.save(path, format, None))
+            .map_err(|cause| Error(cause.into()))
     }
 }
 

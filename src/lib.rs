@@ -20,6 +20,7 @@ mod builtin;
 #[doc(hidden)]
 pub mod cli;
 mod model;
+mod paper;
 mod summariser;
 mod training;
 

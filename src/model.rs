@@ -12,7 +12,7 @@ use paperdeck_model::{Config, Engine, Runtime, Source};
 use paperdeck_train::{Models, Recipe, find_models};
 
 /// The systems that are not networks.
-pub const BUILT_IN: [&str; 2] = ["lead", "default"];
+pub const BUILT_IN: [&str; 6] = ["default", "ranker", "textrank", "lead", "lead20", "oracle"];
 
 /// `name` is a hub name, a Hugging Face folder or a run folder.
 pub fn locate(name: &str) -> Result<Models> {
@@ -20,7 +20,7 @@ pub fn locate(name: &str) -> Result<Models> {
     if folder.is_err() && !name.contains('/') {
         log::info!(
             "`slides` and `predict` also take the built-in systems {}",
-            BUILT_IN.join(" and ")
+            BUILT_IN.join(", ")
         );
     }
     Ok(find_models(&folder?)?)

@@ -2,14 +2,16 @@
 
 use std::path::{Path, PathBuf};
 
-use anyhow::{Result, bail, ensure};
+use anyhow::{Result, ensure};
 use paperdeck_checkpoints::Decoding;
-use paperdeck_data::{
-    Deck, Document, Kind, PerTopic, Rules, Topic, bullets, lead, read_document, sentences,
-};
+use paperdeck_data::{Document, Entry, PerTopic, Rules, Summary, Topic, bullets, lead, sentences};
+use paperdeck_decks::Material;
+use paperdeck_extract::{Extractor, oracle};
 use paperdeck_files::progress;
 use paperdeck_model::Runtime;
 use paperdeck_train::{Models, Recipe, TrainConfig, encode_sources};
+
+use rayon::prelude::*;
 
 use crate::model::{self, Loader, Model};
 
@@ -41,8 +43,16 @@ enum Writer {
     },
 }
 
+/// Picks among all of a paper's sentences, where a writer sees one topic.
+#[derive(Clone, Copy, Debug, PartialEq)]
+enum Picker {
+    Extractor(Extractor),
+    Oracle,
+}
+
 #[derive(Debug)]
 pub struct System {
+    picker: Option<Picker>,
     writers: PerTopic<Writer>,
     options: Options,
 }
@@ -50,39 +60,28 @@ pub struct System {
 /// One topic of one paper, by its index.
 pub type Part = (usize, Topic);
 
-pub fn read_paper(path: &Path) -> Result<Document> {
-    let (paper, kind) = read_document(path)?;
-    ensure!(
-        kind != Some(Kind::Talk),
-        "{}: is a talk; give a paper",
-        path.display()
-    );
-    let texts = paper.sections.iter().map(|section| &section.text);
-    if texts
-        .chain([&paper.summary])
-        .all(|text| text.trim().is_empty())
-    {
-        bail!(
-            "{}: has no text in its abstract or sections",
-            path.display()
-        );
-    }
-    Ok(paper)
-}
-
-pub fn ensure_bullets(deck: &Deck) -> Result<()> {
-    ensure!(
-        !deck.text().is_empty(),
-        "the deck is empty: no section has one of the model's topics (see `paperdeck parse`), or the model wrote no text"
-    );
-    Ok(())
-}
-
 impl System {
     pub fn open(name: &str, options: Options) -> Result<Self> {
-        if model::BUILT_IN.contains(&name) {
-            let writers = Topic::ALL.map(|topic| (topic, Writer::Lead)).into();
-            return Ok(Self { writers, options });
+        let picker = match name {
+            "default" | "ranker" => Some(Picker::Extractor(Extractor::Ranker)),
+            "textrank" => Some(Picker::Extractor(Extractor::TextRank)),
+            "lead20" => Some(Picker::Extractor(Extractor::Lead20)),
+            "oracle" => Some(Picker::Oracle),
+            _ => None,
+        };
+        let is_blind = picker == Some(Picker::Oracle) && options.purpose == Purpose::Presenting;
+        ensure!(
+            !is_blind,
+            "oracle picks sentences by the authors' own slides, so only `predict` takes it"
+        );
+        if picker.is_some() || name == "lead" {
+            let topics = Topic::ALL.into_iter().filter(|_| picker.is_none());
+            let writers = topics.map(|topic| (topic, Writer::Lead)).collect();
+            return Ok(Self {
+                picker,
+                writers,
+                options,
+            });
         }
         options.runtime.backend.check(1, None)?;
         let folders = match model::locate(name)? {
@@ -112,7 +111,11 @@ impl System {
             let folder = folder.canonicalize().unwrap_or(folder);
             writers.insert(topic, Writer::Network { folder, recipe });
         }
-        Ok(Self { writers, options })
+        Ok(Self {
+            picker: None,
+            writers,
+            options,
+        })
     }
 
     /// The folders whose files decide this system's output.
@@ -123,20 +126,45 @@ impl System {
         })
     }
 
-    pub fn decks(&self, papers: &[&Document]) -> Result<Vec<Deck>> {
-        let mut decks: Vec<_> = papers
-            .iter()
-            .map(|paper| Deck::titled(&paper.title))
-            .collect();
+    /// What each paper's slides are made from.
+    pub fn materials(&self, papers: &[&Document]) -> Result<Vec<Material>> {
+        if let Some(Picker::Extractor(extractor)) = self.picker {
+            let rules = self.options.rules.unwrap_or_default();
+            let rank = |paper: &&Document| Material {
+                best_first: extractor.ranking(paper, rules),
+                is_ranking: true,
+            };
+            return Ok(papers.par_iter().map(rank).collect());
+        }
+        Ok(self
+            .summaries(papers)?
+            .into_iter()
+            .map(Material::from)
+            .collect())
+    }
+
+    /// Each paper's summary, if this system picks sentences. That is too quick to need resuming.
+    pub fn picks(&self, entries: &[Entry]) -> Option<Vec<Summary>> {
+        let (picker, rules) = (self.picker?, self.options.rules.unwrap_or_default());
+        let picks = entries.par_iter().map(|entry| match picker {
+            Picker::Extractor(extractor) => extractor.summary(&entry.paper, rules),
+            Picker::Oracle => oracle(&entry.paper, rules, &entry.talk.reference()),
+        });
+        Some(picks.collect())
+    }
+
+    /// The same for a system that writes topic by topic.
+    pub fn summaries(&self, papers: &[&Document]) -> Result<Vec<Summary>> {
+        let mut summaries = vec![Summary::default(); papers.len()];
         self.write(
             papers,
             |_| false,
             |(paper, topic), bullets| {
-                decks[paper].bullets.insert(topic, bullets);
+                summaries[paper].bullets.insert(topic, bullets);
                 Ok(())
             },
         )?;
-        Ok(decks)
+        Ok(summaries)
     }
 
     /// Writes each part that has text and is not `done`. It goes topic by topic, so that each

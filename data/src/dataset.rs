@@ -63,7 +63,17 @@ pub struct Entry {
 #[derive(Clone, Debug, PartialEq)]
 pub struct Dataset {
     pub name: String,
+    pub origin: Option<Origin>,
     splits: BTreeMap<Split, Vec<Entry>>,
+}
+
+/// How a folder of pairs became a dataset.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Origin {
+    pub seed: u64,
+    pub proportions: BTreeMap<Split, usize>,
+    /// Why each pair that was left out was.
+    pub skipped: BTreeMap<String, String>,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -72,6 +82,8 @@ struct Manifest {
     name: String,
     /// So that a file cut at the end of a line is noticed.
     papers: BTreeMap<Split, usize>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    origin: Option<Origin>,
 }
 
 impl Dataset {
@@ -86,6 +98,7 @@ impl Dataset {
         }
         Ok(Self {
             name: name.to_owned(),
+            origin: None,
             splits,
         })
     }
@@ -120,7 +133,9 @@ impl Dataset {
             } else {
                 "no such dataset"
             };
-            let problem = format!("{fault}; `paperdeck data import` makes one, with a {MANIFEST}");
+            let problem = format!(
+                "{fault}; `paperdeck data import` or `data build` makes one, with a {MANIFEST}"
+            );
             return Err(FileError::new(folder, problem));
         }
         let manifest: Manifest = read_versioned(&path, FORMAT_VERSION, "a dataset's manifest")?;
@@ -140,7 +155,12 @@ impl Dataset {
             }
             splits.insert(split, lines.into_iter().map(|line| line.record).collect());
         }
-        Self::new(&manifest.name, splits).map_err(|problem| FileError::new(folder, problem))
+        let dataset =
+            Self::new(&manifest.name, splits).map_err(|problem| FileError::new(folder, problem))?;
+        Ok(Self {
+            origin: manifest.origin,
+            ..dataset
+        })
     }
 
     /// Writes a new folder, whole or not at all.
@@ -153,6 +173,7 @@ impl Dataset {
             format_version: FORMAT_VERSION,
             name: self.name.clone(),
             papers: self.sizes(),
+            origin: self.origin.clone(),
         };
         write_json(&staged.path().join(MANIFEST), &manifest)?;
         staged.commit()

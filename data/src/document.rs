@@ -1,5 +1,6 @@
 //! A paper or a talk, in the thesis's format.
 
+use serde::de::DeserializeOwned;
 use serde::{Deserialize, Deserializer, Serialize};
 
 use crate::{PerTopic, Rules, Topic, sentences};
@@ -15,9 +16,21 @@ pub enum Kind {
 pub struct Document {
     #[serde(default, deserialize_with = "text")]
     pub title: String,
+    #[serde(
+        default,
+        deserialize_with = "lenient",
+        skip_serializing_if = "Vec::is_empty"
+    )]
+    pub authors: Vec<String>,
     #[serde(default, deserialize_with = "text", rename = "abstract")]
     pub summary: String,
     pub sections: Vec<Section>,
+    #[serde(
+        default,
+        deserialize_with = "lenient",
+        skip_serializing_if = "Vec::is_empty"
+    )]
+    pub figures: Vec<Figure>,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -31,10 +44,64 @@ pub struct Section {
         skip_serializing_if = "String::is_empty"
     )]
     pub number: String,
+    /// 1 for a section, 2 for its subsection, and so on.
+    #[serde(
+        default,
+        deserialize_with = "lenient",
+        skip_serializing_if = "Option::is_none"
+    )]
+    pub level: Option<u8>,
     #[serde(deserialize_with = "text")]
     pub text: String,
     #[serde(default, skip_serializing_if = "Label::is_unset")]
     pub topic: Label,
+    #[serde(
+        default,
+        deserialize_with = "lenient",
+        skip_serializing_if = "Vec::is_empty"
+    )]
+    pub pages: Vec<PageStart>,
+}
+
+/// Where a section's text reaches a page.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub struct PageStart {
+    /// Counted from 1.
+    pub page: usize,
+    /// How many of the text's words come before it.
+    pub word: usize,
+}
+
+/// A figure or a table.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Figure {
+    pub kind: FigureKind,
+    /// Such as `3`, `IV` or `S1`.
+    #[serde(default, deserialize_with = "text")]
+    pub number: String,
+    /// Without its "Figure 3:".
+    #[serde(default, deserialize_with = "text")]
+    pub caption: String,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub page: Option<usize>,
+    /// Left, top, right and bottom, in points from the page's top left corner.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub region: Option<[f64; 4]>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum FigureKind {
+    Figure,
+    Table,
+}
+
+impl Section {
+    /// The page that the text's `word`th word stands on.
+    pub fn page_of(&self, word: usize) -> Option<usize> {
+        let start = self.pages.iter().rfind(|start| start.word <= word);
+        start.map(|start| start.page)
+    }
 }
 
 /// In JSON: an absent key, null, or a topic's name.
@@ -77,13 +144,21 @@ impl Document {
         }
     }
 
-    fn topics(&self, rules: Rules, kind: Kind) -> Vec<Option<Topic>> {
+    /// Each section's topic; none for a pruned one.
+    pub fn topics(&self, rules: Rules, kind: Kind) -> Vec<Option<Topic>> {
         (self.sections.iter().zip(rules.apply(&self.sections, kind)))
             .map(|(section, found)| match section.topic {
                 Label::Unset => found,
                 given => given.into(),
             })
             .collect()
+    }
+
+    pub fn has_text(&self) -> bool {
+        let texts = self.sections.iter().map(|section| &section.text);
+        texts
+            .chain([&self.summary])
+            .any(|text| !text.trim().is_empty())
     }
 
     /// The texts of each topic's sections. A topic with no text is absent.
@@ -135,4 +210,12 @@ pub(crate) fn text<'de, D: Deserializer<'de>>(deserializer: D) -> Result<String,
         Some(Text::Lines(lines)) => lines.join("\n"),
         Some(Text::Number(number)) => number.to_string(),
     })
+}
+
+/// Other tools use these keys for values of other shapes, which are ignored as unknown keys are.
+fn lenient<'de, D: Deserializer<'de>, T: DeserializeOwned + Default>(
+    deserializer: D,
+) -> Result<T, D::Error> {
+    let value = serde_json::Value::deserialize(deserializer)?;
+    Ok(serde_json::from_value(value).unwrap_or_default())
 }

@@ -1,27 +1,27 @@
 //! Internal to paperdeck, with no stable API: papers and talks, their IMRaD topics, datasets and
-//! decks.
+//! summaries.
 
 pub mod bullets;
 pub mod cleaning;
 mod dataset;
-mod deck;
 mod document;
+mod json;
 mod lead;
-mod reader;
 mod records;
 mod rules;
 pub mod sciduet;
 mod sentences;
 mod stats;
+mod summary;
 mod topic;
 
-pub use dataset::{Dataset, Entry, Split};
-pub use deck::Deck;
-pub use document::{Document, Kind, Label, Section};
+pub use dataset::{Dataset, Entry, Origin, Split};
+pub use document::{Document, Figure, FigureKind, Kind, Label, PageStart, Section};
+pub use json::parse_document;
 pub use lead::lead;
-pub use reader::{parse_document, read_document};
 pub use records::{Pair, Prediction, read_pairs, read_predictions};
-pub use rules::Rules;
+pub use rules::{Meaning, Rules, meaning};
 pub use sentences::{ends_a_sentence, sentences};
-pub use stats::Stats;
+pub use stats::{Stats, symbol_shares};
+pub use summary::Summary;
 pub use topic::{PerTopic, Topic};

@@ -7,7 +7,7 @@ use paperdeck_files::{FileError, Numbered, read_json_lines};
 use serde::{Deserialize, Serialize};
 
 use crate::document::text;
-use crate::{Deck, Entry, PerTopic};
+use crate::{Entry, PerTopic, Summary};
 
 #[derive(Clone, Debug, PartialEq, Deserialize)]
 pub struct Pair {
@@ -49,14 +49,14 @@ pub struct Prediction {
 }
 
 impl Prediction {
-    pub fn new(id: &str, deck: &Deck) -> Self {
-        let topics = deck
+    pub fn new(id: &str, summary: &Summary) -> Self {
+        let topics = summary
             .bullets
             .iter()
             .map(|(&topic, bullets)| (topic, bullets.join("\n")));
         Self {
             id: id.to_owned(),
-            text: deck.text(),
+            text: summary.text(),
             topics: Some(topics.collect()),
         }
     }

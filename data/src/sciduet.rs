@@ -87,6 +87,7 @@ pub(crate) fn parse_paper(json: &str, path: &Path) -> Result<Document, FileError
         title: paper.title,
         summary: paper.summary,
         sections,
+        ..Document::default()
     })
 }
 

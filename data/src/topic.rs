@@ -41,7 +41,9 @@ impl Topic {
         }
     }
 
-    pub(crate) fn heading(self) -> String {
+    /// Its name, with a capital.
+    #[doc(hidden)]
+    pub fn heading(self) -> String {
         self.name()[..1].to_uppercase() + &self.name()[1..]
     }
 

@@ -5,7 +5,7 @@ mod report;
 mod rouge;
 mod scores;
 
-pub use plot::{Curve, line_plot};
+pub use plot::{Curve, line_plot, line_plots};
 pub use report::{Report, table};
-pub use rouge::{Blind, Rouge, Variant};
+pub use rouge::{Blind, Rouge, Variant, stemmed_words};
 pub use scores::{Score, Scores};

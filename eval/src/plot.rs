@@ -2,9 +2,17 @@
 
 use std::ops::Range;
 
+use plotters::coord::Shift;
 use plotters::prelude::*;
 
-const COLOURS: [RGBColor; 2] = [RGBColor(0, 114, 178), RGBColor(213, 94, 0)];
+/// Told apart by colour-blind readers too.
+const COLOURS: [RGBColor; 4] = [
+    RGBColor(0, 114, 178),
+    RGBColor(213, 94, 0),
+    RGBColor(0, 158, 115),
+    RGBColor(204, 121, 167),
+];
+const PANEL: (u32, u32) = (720, 420);
 
 pub struct Curve<'a> {
     pub name: &'a str,
@@ -14,22 +22,36 @@ pub struct Curve<'a> {
 
 /// `axes` names the horizontal axis, which counts something, and the vertical one.
 pub fn line_plot(title: &str, axes: [&str; 2], curves: &[Curve<'_>]) -> String {
+    line_plots(axes, &[(title, curves)])
+}
+
+/// Several plots side by side, each with its title.
+pub fn line_plots(axes: [&str; 2], panels: &[(&str, &[Curve<'_>])]) -> String {
     let mut svg = String::new();
-    draw(&mut svg, title, axes, curves).expect("drawing into a string cannot fail");
+    let size = (PANEL.0 * panels.len() as u32, PANEL.1);
+    let whole = SVGBackend::with_string(&mut svg, size).into_drawing_area();
+    for (area, (title, curves)) in whole
+        .split_evenly((1, panels.len()))
+        .into_iter()
+        .zip(panels)
+    {
+        draw(&area, title, axes, curves).expect("drawing into a string cannot fail");
+    }
+    // Dropping it closes the picture.
+    drop(whole);
     svg
 }
 
 fn draw(
-    svg: &mut String,
+    area: &DrawingArea<SVGBackend<'_>, Shift>,
     title: &str,
     [across, up]: [&str; 2],
     curves: &[Curve<'_>],
 ) -> Result<(), Box<dyn std::error::Error>> {
     let points = || curves.iter().flat_map(|curve| &curve.points);
     let last = points().map(|it| it.0).fold(1.0, f64::max);
-    let area = SVGBackend::with_string(svg, (720, 420)).into_drawing_area();
     area.fill(&WHITE)?;
-    let mut chart = ChartBuilder::on(&area)
+    let mut chart = ChartBuilder::on(area)
         .caption(title, ("sans-serif", 20))
         .margin(16)
         .x_label_area_size(44)
@@ -57,7 +79,7 @@ fn draw(
     .position(SeriesLabelPosition::UpperRight)
     .background_style(WHITE.mix(0.8))
     .draw()?;
-    Ok(area.present()?)
+    Ok(())
 }
 
 /// A range with a little room beyond `values`, which is never empty.

@@ -2,7 +2,7 @@
 
 use std::io::Read;
 use std::path::Path;
-use std::time::Duration;
+use std::time::{Duration, SystemTime};
 
 pub use ureq::Response;
 
@@ -14,7 +14,15 @@ const MOST_REDIRECTS: usize = 5;
 #[derive(Debug, thiserror::Error)]
 pub enum HttpError {
     #[error("{url} answered with status {status}")]
-    Status { url: String, status: u16 },
+    Status {
+        url: String,
+        status: u16,
+        retry_after: Option<Duration>,
+        /// The start of the answer's body.
+        message: String,
+    },
+    #[error("{url} is larger than the limit of {} MiB", most >> 20)]
+    TooLarge { url: String, most: usize },
     #[error("cannot reach {url} ({cause})")]
     Unreachable { url: String, cause: String },
     #[error(transparent)]
@@ -64,6 +72,29 @@ impl Client {
         })
     }
 
+    /// The body of `url`, in one attempt.
+    pub fn get(&self, url: &str, most: usize) -> Result<Vec<u8>, HttpError> {
+        body(url, self.request("GET", url)?, most)
+    }
+
+    /// The body of the answer, in one attempt.
+    pub fn post(
+        &self,
+        url: &str,
+        content_type: &str,
+        content: &[u8],
+        most: usize,
+    ) -> Result<Vec<u8>, HttpError> {
+        let request = self.agent.post(url).set("content-type", content_type);
+        match request
+            .send_bytes(content)
+            .map_err(|it| describe(url, it))?
+        {
+            moved if moved.status() / 100 == 3 => Err(refusal(url, moved)),
+            response => body(url, response, most),
+        }
+    }
+
     fn request(&self, method: &str, url: &str) -> Result<Response, HttpError> {
         let parse = |url: &str| {
             let parsed = self.agent.get(url).request_url();
@@ -96,12 +127,44 @@ impl Client {
     }
 }
 
+fn body(url: &str, response: Response, most: usize) -> Result<Vec<u8>, HttpError> {
+    let mut bytes = Vec::new();
+    let mut reader = response.into_reader().take(most as u64 + 1);
+    reader
+        .read_to_end(&mut bytes)
+        .map_err(|it| unreachable(url, it))?;
+    if bytes.len() > most {
+        let url = url.to_owned();
+        return Err(HttpError::TooLarge { url, most });
+    }
+    Ok(bytes)
+}
+
+fn refusal(url: &str, response: Response) -> HttpError {
+    const LONGEST_MESSAGE: u64 = 400;
+    let status = response.status();
+    let retry_after = response.header("retry-after").and_then(|value| {
+        let until = |date: SystemTime| date.duration_since(SystemTime::now()).unwrap_or_default();
+        let seconds = value.trim().parse().map(Duration::from_secs).ok();
+        seconds.or_else(|| httpdate::parse_http_date(value).ok().map(until))
+    });
+    let mut message = Vec::new();
+    // The status says enough if the body breaks off.
+    let _ = response
+        .into_reader()
+        .take(LONGEST_MESSAGE)
+        .read_to_end(&mut message);
+    HttpError::Status {
+        url: url.to_owned(),
+        status,
+        retry_after,
+        message: String::from_utf8_lossy(&message).into_owned(),
+    }
+}
+
 fn describe(url: &str, error: ureq::Error) -> HttpError {
     match error {
-        ureq::Error::Status(status, _) => HttpError::Status {
-            url: url.to_owned(),
-            status,
-        },
+        ureq::Error::Status(_, response) => refusal(url, response),
         ureq::Error::Transport(transport) => match std::error::Error::source(&transport) {
             Some(source) => unreachable(url, source),
             None => unreachable(url, transport.message().unwrap_or("no answer")),

@@ -1,20 +1,25 @@
-//! Internal to paperdeck, with no stable API: tolerant reading, atomic writing, downloads and
-//! progress bars.
+//! Internal to paperdeck, with no stable API: tolerant and bounded reading, atomic writing,
+//! downloads and progress bars.
 
 mod checksum;
+pub mod guarded;
 pub mod http;
 mod journal;
+mod package;
 pub mod progress;
 mod read;
 mod write;
+pub mod xml;
 
 use std::fmt::Display;
 use std::path::{Path, PathBuf};
 
 pub use checksum::Checksums;
 pub use journal::Journal;
+pub use package::{Package, Relationship};
 pub use read::{
-    Numbered, parse_json, parse_json_lines, read_json, read_json_lines, read_text, read_versioned,
+    Numbered, decode, parse_json, parse_json_lines, read_bytes, read_json, read_json_lines,
+    read_text, read_versioned,
 };
 pub use write::{
     StagedFile, StagedFolder, ensure_vacant, is_staged, names_a_folder, remove_folder,

@@ -4,32 +4,47 @@ use std::fs::File;
 use std::io::Read;
 use std::path::Path;
 
-use encoding_rs::{Encoding, UTF_8};
+use encoding_rs::{Encoding, UTF_8, UTF_16BE, UTF_16LE};
 use serde::de::DeserializeOwned;
 
 use crate::FileError;
 
-const MOST_BYTES: u64 = 1 << 30;
+const MOST_TEXT_BYTES: usize = 1 << 30;
 
-/// The text of a UTF-8 file, or of a UTF-16 file with a byte-order mark, with `\n` line ends.
-pub fn read_text(path: &Path) -> Result<String, FileError> {
+/// Reads no more than it needs to see that there are over `most` bytes.
+pub fn read_bytes(path: &Path, most: usize) -> Result<Vec<u8>, FileError> {
+    let unreadable = |cause| FileError::reading(path, &cause);
+    let file = File::open(path).map_err(unreadable)?;
+    let stated = file.metadata().map_or(0, |it| it.len());
     let mut bytes = Vec::new();
-    File::open(path)
-        .and_then(|file| file.take(MOST_BYTES + 1).read_to_end(&mut bytes))
-        .map_err(|cause| FileError::reading(path, &cause))?;
-    if bytes.len() as u64 > MOST_BYTES {
-        return Err(FileError::new(path, "is larger than 1 GiB; split it"));
+    if stated <= most as u64 {
+        (file.take(most as u64 + 1).read_to_end(&mut bytes)).map_err(unreadable)?;
     }
-    decode(&bytes).map_err(|problem| FileError::new(path, problem))
+    if stated.max(bytes.len() as u64) > most as u64 {
+        let problem = format!("is larger than the limit of {} MiB; split it", most >> 20);
+        return Err(FileError::new(path, problem));
+    }
+    Ok(bytes)
 }
 
-fn decode(bytes: &[u8]) -> Result<String, String> {
+/// The text of a UTF-8 or UTF-16 file, with `\n` line ends.
+pub fn read_text(path: &Path) -> Result<String, FileError> {
+    decode(&read_bytes(path, MOST_TEXT_BYTES)?).map_err(|problem| FileError::new(path, problem))
+}
+
+/// As [`read_text`], from a file's bytes.
+pub fn decode(bytes: &[u8]) -> Result<String, String> {
     if bytes.starts_with(b"%PDF") {
-        return Err("is a PDF; give the text as JSON".into());
+        return Err("is a PDF, and text is needed here".into());
     }
-    let (encoding, mark) = Encoding::for_bom(bytes).unwrap_or((UTF_8, 0));
+    // Without a mark, UTF-16 shows in the zero half of its first ASCII characters.
+    let (encoding, mark) = Encoding::for_bom(bytes).unwrap_or(match bytes {
+        [1..128, 0, 1..128, 0, ..] => (UTF_16LE, 0),
+        [0, 1..128, 0, 1..128, ..] => (UTF_16BE, 0),
+        _ => (UTF_8, 0),
+    });
     if encoding == UTF_8 && bytes.contains(&0) {
-        return Err("is not text (or is UTF-16 with no byte-order mark); save it as UTF-8".into());
+        return Err("is not text; save it as UTF-8".into());
     }
     let Some(text) = encoding.decode_without_bom_handling_and_without_replacement(&bytes[mark..])
     else {
@@ -160,6 +175,12 @@ mod tests {
         ] {
             assert_eq!(decode(bytes).unwrap(), "é\nb");
         }
+    }
+
+    #[test]
+    fn utf_16_needs_no_mark() {
+        assert_eq!(decode(b"{\0}\0").unwrap(), "{}");
+        assert_eq!(decode(b"\0{\0}").unwrap(), "{}");
     }
 
     #[test]

@@ -8,6 +8,7 @@ use paperdeck_checkpoints::Decoding;
 use paperdeck_data::{Dataset, Rules, Split, Topic};
 use paperdeck_eval::{Rouge, Variant};
 use paperdeck_model::{BackendKind, Precision, Runtime};
+use paperdeck_readers::{Grobid, Reader};
 use paperdeck_train::Recipe;
 
 use crate::builtin;
@@ -26,6 +27,21 @@ impl From<RulesFlag> for Rules {
         match flag {
             RulesFlag::Default => Self::Default,
             RulesFlag::Thesis => Self::Thesis,
+        }
+    }
+}
+
+#[derive(Args)]
+pub struct GrobidFlag {
+    /// Have this GROBID server read papers' PDFs, such as http://localhost:8070
+    #[arg(long, value_name = "URL")]
+    grobid: Option<Grobid>,
+}
+
+impl GrobidFlag {
+    pub fn reader(&self) -> Reader {
+        Reader {
+            grobid: self.grobid.clone(),
         }
     }
 }

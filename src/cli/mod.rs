@@ -66,7 +66,7 @@ enum Backend {
 enum Command {
     Slides(slides::Args),
     Parse(parse::Args),
-    /// Import a dataset, or describe one
+    /// Import, collect or build a dataset, or describe one
     #[command(subcommand)]
     Data(data::Command),
     Convert(convert::Args),

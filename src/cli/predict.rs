@@ -4,7 +4,7 @@ use std::hash::{DefaultHasher, Hash, Hasher};
 use std::path::{Path, PathBuf};
 
 use anyhow::{Result, ensure};
-use paperdeck_data::{Deck, Entry, Prediction, Topic};
+use paperdeck_data::{Entry, Prediction, Summary, Topic};
 use paperdeck_files::{FileError, Journal, StagedFile, write_json_lines};
 use paperdeck_model::BackendKind;
 use serde::{Deserialize, Serialize};
@@ -18,7 +18,7 @@ use crate::summariser::{Options, Purpose, System};
     after_help = "Example: paperdeck predict --model lead --data sciduet --split test -o lead.jsonl"
 )]
 pub struct Args {
-    /// A hub name, a Hugging Face folder, a run folder, or `lead`
+    /// A hub name, a Hugging Face folder, a run folder, or a built-in system
     #[arg(long, short, value_name = "M")]
     model: String,
     #[command(flatten)]
@@ -26,7 +26,7 @@ pub struct Args {
     /// The file to write
     #[arg(long, short, value_name = "PREDICTIONS")]
     output: PathBuf,
-    /// How headings become topics [default: as in the model's training, else thesis]
+    /// How headings become topics [default: as in the model's training; thesis for `lead` and untrained models]
     #[arg(long)]
     rules: Option<RulesFlag>,
     #[command(flatten)]
@@ -104,7 +104,8 @@ impl Args {
             },
         )?;
 
-        let mut decks = vec![Deck::titled(""); entries.len()];
+        let blank = || vec![Summary::default(); entries.len()];
+        let mut decks = system.picks(entries).unwrap_or_else(blank);
         for part in parts {
             decks[part.paper].bullets.insert(part.topic, part.bullets);
         }

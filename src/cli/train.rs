@@ -1,7 +1,8 @@
 use std::path::{Path, PathBuf};
 
 use anyhow::{Result, bail};
-use paperdeck_data::{Deck, Entry, Split, Topic};
+use paperdeck_data::{Entry, Rules, Split, Summary, Topic};
+use paperdeck_decks::{Format, Length, compose};
 use paperdeck_eval::{Rouge, Variant, table};
 use paperdeck_model::{BackendKind, Runtime};
 use paperdeck_train::{Corpus, Outcome, Request, TrainConfig};
@@ -141,15 +142,23 @@ fn preview(run: &Path, entries: &[Entry], backend: BackendKind) -> Result<()> {
     let papers: Vec<_> = entries.iter().map(|entry| &entry.paper).collect();
     // With `./`, a run that is called `lead` is not taken for the built-in system.
     let trained =
-        System::open(&Path::new(".").join(run).to_string_lossy(), options)?.decks(&papers)?;
-    let lead = System::open("lead", options)?.decks(&papers)?;
+        System::open(&Path::new(".").join(run).to_string_lossy(), options)?.summaries(&papers)?;
+    let lead = System::open("lead", options)?.summaries(&papers)?;
     let reports = [(run, &trained), (Path::new("lead"), &lead)].map(|(name, decks)| {
-        let texts: Vec<_> = decks.iter().map(Deck::text).collect();
+        let texts: Vec<_> = decks.iter().map(Summary::text).collect();
         report(name, &texts, entries, Rouge::new(Variant::Standard, true))
     });
-    print(&format!(
-        "\n{}\n{}",
-        trained[0].to_markdown(),
-        table(&reports)
-    ))
+    let first = compose(
+        papers[0],
+        &trained[0].clone().into(),
+        Rules::Default,
+        Length::default(),
+        None,
+    );
+    first
+        .warnings
+        .iter()
+        .for_each(|warning| log::warn!("{warning}"));
+    let slides = first.deck.to_text(Format::Markdown).unwrap_or_default();
+    print(&format!("\n{slides}\n{}", table(&reports)))
 }

@@ -27,7 +27,9 @@ const WHOLE: [(Cue, &str); 5] = [
     ),
     (
         BackMatter,
-        "reference, bibliography, funding, declaration, abbreviation, note, question, backup",
+        "reference, bibliography, funding, declaration, abbreviation, note, question, backup, \
+         literature cited, work cited, reference cited, reference and note, additional file, \
+         additional information, author information, author detail",
     ),
     (
         Clear(Introduction),
@@ -63,7 +65,7 @@ const PHRASES: [(Cue, &str); 9] = [
     ),
     (
         BackMatter,
-        "acknowledgment, acknowledgement, appendix, appendice, supplementary, supplemental, \
+        "acknowledgment, acknowledgement, financial support, appendix, appendice, supplementary, supplemental, \
          supporting information, competing interest, conflict of interest, author contribution, \
          data availability, ethic statement, ethical consideration, thank",
     ),

@@ -6,6 +6,7 @@ mod thesis;
 
 use serde::{Deserialize, Serialize};
 
+use self::keywords::Cue;
 use crate::{Kind, Section, Topic};
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
@@ -25,6 +26,26 @@ impl Rules {
             Self::Default => outline::classify(sections, kind),
             Self::Thesis => thesis::classify(sections, kind),
         }
+    }
+}
+
+/// What a reader of layouts can tell from a heading's words alone.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Meaning {
+    Topic(Topic),
+    /// Background, related work, an outline and the like.
+    Aside,
+    /// References, acknowledgements, an appendix and the like.
+    BackMatter,
+}
+
+/// None unless the words are among those that papers use for their main sections.
+pub fn meaning(heading: &str) -> Option<Meaning> {
+    match keywords::cue(heading)? {
+        Cue::Clear(topic) => Some(Meaning::Topic(topic)),
+        Cue::Faint(_) => None,
+        Cue::Background | Cue::Aside => Some(Meaning::Aside),
+        Cue::BackMatter => Some(Meaning::BackMatter),
     }
 }
 
@@ -105,6 +126,18 @@ mod tests {
                 "{headings}"
             );
         }
+    }
+
+    #[test]
+    fn an_unnumbered_subsection_follows_its_section() {
+        let sections =
+            [("Methods", 1), ("Evaluation", 2), ("Results", 1)].map(|(heading, level)| Section {
+                heading: heading.into(),
+                level: Some(level),
+                ..Section::default()
+            });
+        let expected = [Topic::Method, Topic::Method, Topic::Result].map(Some);
+        assert_eq!(Rules::Default.apply(&sections, Kind::Paper), expected);
     }
 
     #[test]

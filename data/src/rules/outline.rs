@@ -1,7 +1,7 @@
 //! The default rules: a heading's words, read in the light of its place in the outline.
 
 use super::keywords::{Cue, cue};
-use crate::{Kind, Section, Topic};
+use crate::{Kind, Label, Section, Topic};
 
 #[derive(Clone, Copy, PartialEq)]
 enum Place<'a> {
@@ -18,6 +18,8 @@ struct Heading<'a> {
     place: Place<'a>,
     cue: Option<Cue>,
     is_blank: bool,
+    /// Whether the document says that it is a subsection.
+    is_nested: bool,
 }
 
 pub fn classify(sections: &[Section], kind: Kind) -> Vec<Option<Topic>> {
@@ -31,8 +33,15 @@ pub fn classify(sections: &[Section], kind: Kind) -> Vec<Option<Topic>> {
     };
     // The number and topic of the section that subsections belong to.
     let mut parent: Option<(&str, Option<Topic>)> = None;
+    // The topic of the last section that was not nested, where levels are given.
+    let mut enclosing: Option<Option<Topic>> = None;
     let mut topics = Vec::new();
     for (index, heading) in headings.iter().enumerate() {
+        // A talk's cover says nothing of where the talk has got to.
+        if kind == Kind::Talk && sections[index].topic == Label::Pruned {
+            topics.push(None);
+            continue;
+        }
         let is_roman = parent.is_some_and(|(number, _)| is_roman(number));
         let topic = match (heading.place, parent) {
             (Place::Under(number), Some((top, topic))) if number == top => topic,
@@ -46,9 +55,13 @@ pub fn classify(sections: &[Section], kind: Kind) -> Vec<Option<Topic>> {
                     .take_while(|it| it.place == heading.place);
                 parent.insert((number, walk.next(vote(siblings), true))).1
             }
+            _ if heading.is_nested && enclosing.is_some() => enclosing.flatten(),
             _ if index == 0 && heading.is_blank && headings.len() > 1 => Some(Topic::Introduction),
             _ => walk.next(heading.cue, false),
         };
+        if sections[index].level == Some(1) {
+            enclosing = Some(topic);
+        }
         topics.push(topic.filter(|_| heading.cue != Some(Cue::Aside)));
     }
     topics
@@ -115,6 +128,7 @@ fn read(section: &Section) -> Heading<'_> {
         place,
         cue: cue(words),
         is_blank: heading.is_empty(),
+        is_nested: section.level.is_some_and(|level| level > 1),
     }
 }
 

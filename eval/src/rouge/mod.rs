@@ -10,6 +10,7 @@ use std::fmt;
 use rayon::prelude::*;
 use serde::Serialize;
 
+pub use self::standard::stemmed_words;
 use crate::Scores;
 
 /// Which definition of ROUGE to use.

@@ -1,5 +1,6 @@
 //! ROUGE as `rouge-score` 0.1.2 computes it: lower-cased `a-z0-9` words, counted n-grams.
 
+use std::borrow::Cow;
 use std::collections::HashMap;
 
 use super::lcs::{Matcher, OnTie};
@@ -21,18 +22,28 @@ pub fn score(prediction: &str, reference: &str, stems: bool) -> Scores {
     }
 }
 
+/// The words that ROUGE counts in `text`.
+pub fn stemmed_words(text: &str) -> Vec<String> {
+    words(&text.to_lowercase(), true)
+        .map(Cow::into_owned)
+        .collect()
+}
+
+fn words(lower_case: &str, stems: bool) -> impl Iterator<Item = Cow<'_, str>> {
+    (lower_case.split(|it: char| !it.is_ascii_alphanumeric()))
+        .filter(|word| !word.is_empty())
+        .map(move |word| match stems && word.len() > 3 {
+            true => porter::stem(word).into(),
+            false => word.into(),
+        })
+}
+
 fn lines(text: &str, stems: bool, lexicon: &mut Lexicon) -> Vec<Vec<Word>> {
     let text = text.to_lowercase();
-    let lines = text.split('\n').map(|line| {
-        (line.split(|it: char| !it.is_ascii_alphanumeric()))
-            .filter(|word| !word.is_empty())
-            .map(|word| match stems && word.len() > 3 {
-                true => lexicon.word(&porter::stem(word)),
-                false => lexicon.word(word),
-            })
-            .collect()
-    });
-    lines.collect()
+    let lines = text.split('\n');
+    lines
+        .map(|line| words(line, stems).map(|it| lexicon.word(&it)).collect())
+        .collect()
 }
 
 fn ngrams(predicted: &[Word], expected: &[Word], size: usize) -> Score {

@@ -1,8 +1,8 @@
-//! Reads a document, telling its format from its content.
+//! A document in the thesis's JSON or in SciDuet's.
 
 use std::path::Path;
 
-use paperdeck_files::{FileError, parse_json, read_text};
+use paperdeck_files::{FileError, parse_json};
 use serde_json::{Map, Value};
 
 use crate::{Document, Kind, sciduet};
@@ -10,10 +10,6 @@ use crate::{Document, Kind, sciduet};
 const EXPECTED: &str = r#"a document: {"title", "abstract", "sections": [{"heading", "text"}]}"#;
 
 /// The document, and its kind where the format tells.
-pub fn read_document(path: &Path) -> Result<(Document, Option<Kind>), FileError> {
-    parse_document(&read_text(path)?, path)
-}
-
 pub fn parse_document(text: &str, path: &Path) -> Result<(Document, Option<Kind>), FileError> {
     let keys: Map<String, Value> = parse_json(text, path, EXPECTED)?;
     let has = |key| keys.get(key).is_some_and(|value| !value.is_null());
@@ -50,7 +46,7 @@ mod tests {
     #[test]
     fn a_given_topic_wins_and_null_prunes() {
         let mut document = parse(
-            r#"{"title": null, "extra": 1, "sections": [
+            r#"{"title": null, "extra": 1, "authors": [{"id": 7}], "figures": 2, "sections": [
                 {"heading": "Results", "text": "A."},
                 {"heading": "Results", "text": ["B.", "C."], "topic": "Method"},
                 {"heading": "Results", "text": "D.", "topic": null}]}"#,

@@ -1,0 +1,251 @@
+//! From a paper's sentence to a bullet, by leaving words out. None is added or changed.
+
+use std::sync::LazyLock;
+
+use paperdeck_data::bullets::printable;
+use paperdeck_data::cleaning::symbol_share;
+use paperdeck_data::ends_a_sentence;
+use regex::{Captures, Regex};
+
+/// In words: what a bullet is shortened towards, and what it must come within.
+const COMFORTABLE: usize = 20;
+const LONGEST: usize = 30;
+const SHORTEST: usize = 4;
+
+const NUMERIC_CITATION: &str = r"\[\s*\d+[\d\s,;–-]*\]";
+const YEAR: &str = r"\b(?:19|20)\d\d[a-z]?\b";
+const PLACE: &str = r"(?:(?:[Ss]ub)?[Ss]ec(?:tion|t)?s?\.?|[Ff]ig(?:ure)?s?\.?|[Tt]ab(?:le)?s?\.?|[Ee]q(?:uation|n)?s?\.?|[Aa]ppendix|Algorithm|Theorem|Lemma|Chapter|§+) ?\(?(?:\d+(?:\.\d+)*[a-z]?|[IVX]+(?:-[A-Z])?|[A-Z](?:\.?\d+)?)\b(?:\([a-z]\))?";
+
+macro_rules! patterns {
+    ($($(#[$note:meta])* $name:ident = $pattern:expr;)*) => {
+        $($(#[$note])* static $name: LazyLock<Regex> = LazyLock::new(|| Regex::new(&$pattern).unwrap());)*
+    };
+}
+
+patterns! {
+    LIST_MARK = r"^(?:\(?(?:\d{1,2}|[a-h]|[ivx]{1,3})\)|\d{1,2}\.|[•–-]|(?:Background|Methods?|Results|Conclusions?|Objectives?):) +";
+    BRACKETS = r" ?(?:\((?:[^()]|\([^()]*\))*\)|\[[^\[\]]*\])";
+    CITATION = format!(r#"^ ?(?:{NUMERIC_CITATION}|[(\[](?:.*\p{{Lu}}.*[ ,])?{YEAR}(?:[,;:].*)?[)\]]|\[[A-Z][A-Za-z+]{{1,5}}\d\d.*\])$|et al\b"#);
+    POINTER = format!(r"{PLACE}|^ ?\((?:see|cf\.?|shown|described) |https?:|www\.");
+    /// A citation that is a part of the sentence cannot be taken out.
+    CITED_AS_NOUN = format!(r"(?:^|\b(?:[Ii]n|of|by|from|to|with|see|[Ff]ollowing|than|and|[Uu]nlike|[Ll]ike|[Rr]efs?\.) ){NUMERIC_CITATION}");
+    ASIDE = format!(r"(?:^|,? )(?:(?:[Aa]s|which (?:is|are)) )(?:(?:is|are|can be|we will|will be|we) )?(?:shown|seen|illustrated|described|discussed|depicted|reported|explained|summari[sz]ed|detailed|mentioned|noted|presented|listed|defined|see|show) (?:in {PLACE}(?: and \d+)?|above|below|earlier|before|previously),?|^(?:In|From|According to) {PLACE},|[,;] see {PLACE}|^{PLACE} (?:also |clearly )?(?:shows|indicates|suggests|demonstrates|reveals|illustrates) that");
+    OPENER = r"^(?:(?:However|Moreover|Furthermore|Further|Therefore|Thus|Hence|Also|Additionally|Finally|First(?:ly)?|Second(?:ly)?|Third(?:ly)?|Next|Then|Lastly|Last|Similarly|Likewise|Consequently|Accordingly|Nevertheless|Nonetheless|Instead|Indeed|Specifically|More (?:specifically|precisely|importantly|formally)|Formally|Notably|Interestingly|Importantly|Unfortunately|Surprisingly|Intuitively|Overall|Meanwhile|Besides|Conversely|Alternatively|Still|Yet|So|Here|Now|Again|Clearly|Obviously|Subsequently|Afterwards?|That is|In (?:addition|particular|contrast|fact|summary|conclusion|short|general|other words|turn|this (?:paper|work|study|article|section|report))|By contrast|On the (?:other hand|one hand|contrary)|As (?:a result|a consequence|such|expected)|For (?:example|instance|this (?:reason|purpose))|To (?:this end|that end|sum up|summari[sz]e|conclude|do (?:so|this))|At the same time),|(?:However|Moreover|Furthermore|Therefore|Thus|Hence|So|But|And|Yet|Finally|Then|Here|In this (?:paper|work|study|section))(?: (?:we|the|it|our|a)\b)|(?:Note|Notice|Recall|We note|We (?:can )?(?:see|observe)|It (?:should be noted|can be seen|is worth noting)) that) *";
+    INTERJECTION = r", (?:however|therefore|thus|though|in turn|for example|for instance|on the other hand|in contrast),";
+    FILLER = r"\b(We|we) (?:also|then|further|therefore|thus|now|next|additionally|first) ";
+    /// Where a sentence can stop and still be whole.
+    TAIL = r"; |: |, (?:which|where|while|whereas|whose|but|so that|so|since|because|although|though|including|such as|e\.g\.|i\.e\.|for example|namely|especially|particularly|as well as|thus|thereby|and (?:we|it|they|thus|then|therefore|hence)|(?:suggest|indicat|allow|result|lead|mak|show|demonstrat|provid|enabl|yield|highlight|us|follow|achiev|giv)ing)[ ,]|—| – ";
+    SUBORDINATE = r"^(?:Although|Though|While|Whereas|Since|Because|If|When|As|Given|Despite|Unlike|To|For|In|With|By|After|Before|Once|Based|Using|Compared|Due|From|On|Under|Among|Inspired|Motivated|Following)\b";
+    BROKEN = format!(r"{PLACE}|{NUMERIC_CITATION}|https?:|www\.|@|: where |[:,]$|[=∈∑∏←]|\b(?:as follows|the following|below|above|aforementioned|respectively\b.*:|(?:next|previous|this|last) (?:sub)?section|(?:rest|remainder) of (?:the|this) paper|is organi[sz]ed|[Tt]he (?:former|latter)|[Tt]h(?:e|is) (?:table|figure)s?)\b|^[Ww]here\b|^Let\b|\b(?:of|in|by|the|a|an|and|or|as|to|is|are|with|from|i\.e|e\.g)[ ,]*\.$");
+    LEANS_BACK = r"^(?:(?:This|These|Those|That|Such|Both|Its|Their|They|It|He|She|His|Her|Another|Other|Others|Otherwise|Doing so|The (?:same|other|first|second|third|last|reason|resulting))\b|(?:\S+ ){1,3}(?:this|these|those|such|them)\b)";
+    STANDS_ALONE = r"^(?:\S+ ){0,3}[Tt]his (?:paper|work|study|article|report)\b|^It is \w+ (?:to|that)\b";
+    LOOSE_MARK = r" +([,.;:?!])(\s|$)|,+([,.;])";
+}
+
+pub struct Polished {
+    pub text: String,
+    /// A short statement that needs no formula, figure or other section.
+    pub is_whole: bool,
+    /// It starts with "This" or the like, and so needs the sentence before it.
+    pub leans_back: bool,
+}
+
+/// Whether the sentence makes a bullet that stands by itself.
+pub fn is_presentable(sentence: &str) -> bool {
+    let polished = polish(sentence);
+    polished.is_whole && !polished.leans_back
+}
+
+pub fn polish(sentence: &str) -> Polished {
+    let sentence = printable(sentence);
+    let is_finished = ends_a_sentence(&sentence);
+    let mut text = LIST_MARK.replace(&sentence, "").into_owned();
+    let needs_citation = CITED_AS_NOUN.is_match(&text);
+    text = without_citations(&text);
+    text = ASIDE.replace_all(&text, "").trim().to_owned();
+    for _ in 0..2 {
+        text = capitalised(&OPENER.replace(&text, |found: &Captures<'_>| kept_word(&found[0])));
+    }
+    text = FILLER
+        .replace(&INTERJECTION.replace(&text, ""), "$1 ")
+        .into_owned();
+    text = shortened(text);
+    text = LOOSE_MARK
+        .replace_all(&printable(&text), "$1$3$2")
+        .into_owned();
+    if is_finished && !ends_a_sentence(&text) || text.ends_with([';', ',']) {
+        text = text.trim_end_matches([';', ',']).to_owned() + ".";
+    }
+    let is_balanced = [('(', ')'), ('[', ']'), ('“', '”')]
+        .iter()
+        .all(|&(open, close)| text.matches(open).count() == text.matches(close).count());
+    let is_whole = (SHORTEST..=LONGEST).contains(&words(&text))
+        && is_balanced
+        && !needs_citation
+        && !sentence.starts_with(char::is_lowercase)
+        && text.starts_with(char::is_alphanumeric)
+        && symbol_share(&text) < 0.3
+        && !BROKEN.is_match(&text)
+        && (text.contains(": ") || super::titles::run_in_heading(&text).is_none());
+    let leans_back = LEANS_BACK.is_match(&text) && !STANDS_ALONE.is_match(&text);
+    Polished {
+        text,
+        is_whole,
+        leans_back,
+    }
+}
+
+/// An opener with no comma is known by the word after it, which stays.
+fn kept_word(opener: &str) -> String {
+    let last = opener.trim_end().rsplit(' ').next().unwrap_or_default();
+    let stays = ["we", "the", "it", "our", "a"].contains(&last);
+    if stays {
+        format!("{last} ")
+    } else {
+        String::new()
+    }
+}
+
+pub(super) fn without_citations(text: &str) -> String {
+    without_brackets(text, |inside| {
+        CITATION.is_match(inside) || POINTER.is_match(inside)
+    })
+}
+
+fn without_brackets(text: &str, goes: impl Fn(&str) -> bool) -> String {
+    let kept = |found: &Captures<'_>| {
+        if goes(&found[0]) {
+            String::new()
+        } else {
+            found[0].to_owned()
+        }
+    };
+    BRACKETS.replace_all(text, kept).into_owned()
+}
+
+/// Drops remarks in brackets, and then trailing clauses, until it is short enough.
+fn shortened(mut text: String) -> String {
+    if words(&text) > COMFORTABLE {
+        text = without_brackets(&text, |inside| {
+            inside.starts_with(" (") && words(inside) >= 2
+        });
+    }
+    if words(&text) <= COMFORTABLE && !BROKEN.is_match(&text) {
+        return text;
+    }
+    let heads = TAIL
+        .find_iter(&text)
+        .map(|it| (&text[..it.start()], it.as_str()))
+        .filter(|&(head, joint)| {
+            let lacks_main_clause = SUBORDINATE.is_match(head)
+                && head.split_once(", ").is_none_or(|it| words(it.1) < 5);
+            // A clause between two dashes is not the sentence's end.
+            let rest = &text[head.len() + joint.len()..];
+            let is_inserted =
+                joint.contains(['—', '–']) && (rest.contains(['—', '–']) || head.contains('—'));
+            words(head) >= 8
+                && has_verb(head)
+                && !lacks_main_clause
+                && !is_inserted
+                && !head.contains("not only")
+                && head.matches('(').count() == head.matches(')').count()
+        });
+    let heads: Vec<_> = heads
+        .map(|it| format!("{}.", it.0))
+        .filter(|it| !BROKEN.is_match(it))
+        .collect();
+    let fitting = heads
+        .iter()
+        .rfind(|it| words(it) <= COMFORTABLE + 4)
+        .or(heads.first());
+    fitting.cloned().unwrap_or(text)
+}
+
+/// A cheap sign that a clause is one: a subject that always has a verb, or a common verb.
+pub(super) fn has_verb(clause: &str) -> bool {
+    const SIGNS: &str = "we it they there is are was were has have had can could may might will would \
+        should must do does did uses shows outperforms achieves provides consists requires makes \
+        allows improves performs contains takes gives yields show";
+    clause
+        .split(' ')
+        .any(|word| SIGNS.split(' ').any(|it| it.eq_ignore_ascii_case(word)))
+}
+
+/// A name such as "fastText" or "p53" keeps its case.
+fn capitalised(text: &str) -> String {
+    let first = text.split([' ', '-', ',']).next().unwrap_or_default();
+    let is_ordinary =
+        first.chars().all(|it| it.is_ascii_lowercase()) && (first.len() > 1 || first == "a");
+    if is_ordinary {
+        text[..1].to_uppercase() + &text[1..]
+    } else {
+        text.to_owned()
+    }
+}
+
+fn words(text: &str) -> usize {
+    text.split_whitespace().count()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_bullet_loses_what_only_makes_sense_in_the_paper() {
+        for (sentence, bullet) in [
+            (
+                "However, heaps need air [3, 4] to rot (Lee et al., 2010; Roy, 2011a).",
+                "Heaps need air to rot.",
+            ),
+            (
+                "Lee (2010) found that wet heaps cool (see Section 3).",
+                "Lee found that wet heaps cool.",
+            ),
+            (
+                "As shown in Table 2, the probe (a thermistor) saves 41% of turns.",
+                "The probe (a thermistor) saves 41% of turns.",
+            ),
+            (
+                "Figure 3 shows that rain, however, cools the core.",
+                "Rain cools the core.",
+            ),
+            (
+                "In this paper we also test fastText on logs.",
+                "We test fastText on logs.",
+            ),
+            (
+                "Thus, fastText wins in 2019 and in 2020.",
+                "fastText wins in 2019 and in 2020.",
+            ),
+            (
+                "We place one cheap probe in the core of every heap on the site, which lets the crew see from the office what each heap is doing.",
+                "We place one cheap probe in the core of every heap on the site.",
+            ),
+        ] {
+            let polished = polish(sentence);
+            assert_eq!((&*polished.text, polished.is_whole), (bullet, true));
+        }
+    }
+
+    #[test]
+    fn what_cannot_stand_alone_is_known() {
+        for sentence in [
+            "Table 2 lists the results for all heaps.",
+            "We use the method of [12] on all heaps.",
+            "The loss is defined as: where m is the margin.",
+            "The rest of this paper is organized in five parts.",
+            "This makes the heap rot faster.",
+            "Training Details.",
+        ] {
+            assert!(!is_presentable(sentence), "{sentence}");
+        }
+        assert!(is_presentable("This paper presents a cheap probe."));
+    }
+
+    #[test]
+    fn a_sentence_is_never_cut_before_its_main_clause() {
+        let sentence = "Although the probes that we have tested on the site are cheap and small, which helps the crew a lot in winter, few sites own any.";
+        assert_eq!(polish(sentence).text, sentence);
+    }
+}

@@ -1,0 +1,176 @@
+//! Slides' titles, from the paper's headings.
+
+use std::collections::HashMap;
+
+use paperdeck_data::{Document, Topic};
+
+use super::index::Index;
+use super::plan::Sheet;
+use super::polish::has_verb;
+
+/// Under another heading, these say too little by themselves.
+const VAGUE: &str = "overview, motivation, background, definition, definitions, results, result, setup, \
+    settings, details, discussion, analysis, model, method, methods, approach, approaches, data, \
+    statistics, summary, training, evaluation, example, examples, introduction, mapping, systems";
+const SMALL_WORDS: &str = "a an and as at by for from in of on or the to via vs with";
+const LONGEST: usize = 64;
+
+pub fn of(sheets: &[Sheet<'_>], index: &Index) -> Vec<String> {
+    let mut titles: Vec<String> = Vec::new();
+    let mut uses = HashMap::<String, usize>::new();
+    for sheet in sheets {
+        let mut title = shared_heading(sheet, index).unwrap_or_else(|| sheet.topic.heading());
+        if uses.contains_key(&title) {
+            title = by_content(sheet)
+                .filter(|it| !uses.contains_key(*it))
+                .map_or(title, str::to_owned);
+        }
+        let count = uses.entry(title.clone()).or_default();
+        *count += 1;
+        titles.push(if *count == 1 {
+            title
+        } else {
+            format!("{title} (continued)")
+        });
+    }
+    titles
+}
+
+/// The deepest heading that all of the slide's bullets stand under.
+fn shared_heading(sheet: &Sheet<'_>, index: &Index) -> Option<String> {
+    let units = sheet
+        .points
+        .iter()
+        .map(|it| index.unit_of(it.sentence))
+        .chain([&index.units[sheet.unit]]);
+    let paths = units
+        .filter(|it| it.topic == Some(sheet.topic))
+        .map(|it| &it.headings[..]);
+    let shared =
+        paths.reduce(|a, b| &a[..a.iter().zip(b).take_while(|it| it.0 == it.1).count()])?;
+    match shared {
+        [.., parent, own]
+            if VAGUE.split(", ").any(|it| it.eq_ignore_ascii_case(own))
+                && parent.len() + own.len() < LONGEST
+                && !parent.contains(own.as_str()) =>
+        {
+            Some(format!("{parent}: {own}"))
+        }
+        _ => shared.last().cloned(),
+    }
+}
+
+/// A second slide of an introduction is mostly about the paper itself, and of a conclusion about
+/// what is left to do.
+fn by_content(sheet: &Sheet<'_>) -> Option<&'static str> {
+    let mostly = |words: &[&str]| {
+        let has = |text: &str| {
+            text.split(' ')
+                .any(|word| words.iter().any(|it| it.eq_ignore_ascii_case(word)))
+        };
+        2 * sheet.points.iter().filter(|it| has(&it.text)).count() > sheet.points.len()
+    };
+    match sheet.topic {
+        Topic::Introduction if mostly(&["we", "our", "paper", "study", "present", "proposed"]) => {
+            Some("This Work")
+        }
+        Topic::Conclusion if mostly(&["future", "plan", "will", "further"]) => Some("Future Work"),
+        _ => None,
+    }
+}
+
+/// The heading that starts a paragraph, as in "Training details." or "2) Server Stress: We".
+pub fn run_in_heading(sentence: &str) -> Option<&str> {
+    let unnumbered = sentence
+        .split_once(") ")
+        .filter(|it| it.0.len() <= 2)
+        .map_or(sentence, |it| it.1);
+    let before_colon = unnumbered
+        .split_once(": ")
+        .filter(|it| it.1.starts_with(char::is_uppercase) && it.0.contains(' '));
+    let heading = before_colon
+        .map(|it| it.0)
+        .or(unnumbered.strip_suffix('.'))?;
+    let words: Vec<_> = heading.split(' ').collect();
+    let is_capitalised = words.iter().all(|it| {
+        it.starts_with(char::is_uppercase) || SMALL_WORDS.split(' ').any(|small| small == *it)
+    });
+    let is_short = words.len() <= 3 || words.len() <= 7 && is_capitalised;
+    let is_phrase = heading.starts_with(char::is_uppercase)
+        && heading.len() > 3
+        && !has_verb(heading)
+        && !heading.contains([',', '(', '=', ':']);
+    let is_statement = matches!(
+        words[0],
+        "Proof" | "Theorem" | "Lemma" | "Definition" | "Example" | "Remark"
+    );
+    (is_short && is_phrase && !is_statement).then_some(heading)
+}
+
+/// How the running text spells its names and acronyms.
+pub struct Spellings(HashMap<String, String>);
+
+impl Spellings {
+    pub fn of(paper: &Document) -> Self {
+        let texts = paper
+            .sections
+            .iter()
+            .map(|it| &it.text)
+            .chain([&paper.summary]);
+        let mut spellings = HashMap::new();
+        for word in texts.flat_map(|text| text.split(|it: char| !it.is_alphanumeric())) {
+            let known: &mut String = spellings
+                .entry(word.to_uppercase())
+                .or_insert_with(|| word.to_owned());
+            if !word.chars().skip(1).any(char::is_uppercase) {
+                word.clone_into(known);
+            }
+        }
+        spellings.retain(|_, word| word.chars().skip(1).any(char::is_uppercase));
+        Self(spellings)
+    }
+
+    /// A heading that was set in capitals, in title case.
+    pub fn title(&self, heading: &str) -> String {
+        if heading.contains(char::is_lowercase) {
+            return heading.to_owned();
+        }
+        let pieces = heading
+            .split_inclusive(|it: char| !it.is_alphanumeric())
+            .enumerate();
+        let pieces = pieces.map(|(position, piece)| {
+            let word = piece.trim_end_matches(|it: char| !it.is_alphanumeric());
+            let (lower, mark) = (word.to_lowercase(), &piece[word.len()..]);
+            let initial = word.chars().next().map_or(0, char::len_utf8);
+            match self.0.get(word) {
+                Some(spelling) => format!("{spelling}{mark}"),
+                None if position > 0 && SMALL_WORDS.split(' ').any(|it| it == lower) => {
+                    lower + mark
+                }
+                None => format!(
+                    "{}{}{mark}",
+                    &word[..initial],
+                    word[initial..].to_lowercase()
+                ),
+            }
+        });
+        pieces.collect()
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn capitals_become_title_case_but_for_acronyms() {
+        let paper = Document {
+            summary: "We add VCR-like jumps to VoD. THE END of the tale.".into(),
+            ..Document::default()
+        };
+        assert_eq!(
+            Spellings::of(&paper).title("THE VCR-LIKE JUMPS OF VOD"),
+            "The VCR-Like Jumps of VoD"
+        );
+    }
+}

@@ -1,0 +1,11 @@
+//! Internal to paperdeck, with no stable API: from a paper and its summary to slides, and from
+//! slides to files.
+
+mod compose;
+mod deck;
+mod layout;
+mod write;
+
+pub use compose::{Composed, Cropper, Length, Material, compose, is_presentable};
+pub use deck::{Bullet, Deck, Picture, Slide, Source};
+pub use write::{Format, Template};

@@ -1,0 +1,129 @@
+//! A deck as a file.
+
+mod beamer;
+mod html;
+mod markdown;
+mod pptx;
+mod tex;
+
+use std::path::Path;
+
+use paperdeck_data::bullets::printable;
+use paperdeck_files::{FileError, write_atomically};
+
+pub use self::pptx::Template;
+use crate::deck::Deck;
+use crate::layout::fitted;
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Format {
+    Pptx,
+    Beamer,
+    Html,
+    Markdown,
+    /// Markdown with the front matter that Marp's editor plug-in looks for.
+    Marp,
+    Json,
+}
+
+/// The first for a format is the one that it is given.
+const EXTENSIONS: [(&str, Format); 8] = [
+    ("pptx", Format::Pptx),
+    ("tex", Format::Beamer),
+    ("html", Format::Html),
+    ("htm", Format::Html),
+    ("marp.md", Format::Marp),
+    ("md", Format::Markdown),
+    ("markdown", Format::Markdown),
+    ("json", Format::Json),
+];
+
+impl Format {
+    pub const UNKNOWN: &str = "unknown deck format; use .pptx, .tex, .html, .md or .json";
+
+    pub fn of(path: &Path) -> Option<Self> {
+        let name = path.file_name()?.to_string_lossy().to_lowercase();
+        let found = EXTENSIONS
+            .iter()
+            .find(|it| name.ends_with(&format!(".{}", it.0)));
+        found.map(|it| it.1)
+    }
+
+    pub fn extension(self) -> &'static str {
+        EXTENSIONS
+            .iter()
+            .find(|it| it.1 == self)
+            .map_or("", |it| it.0)
+    }
+}
+
+impl Deck {
+    /// Writes the file whole or not at all. Beamer and Markdown keep their figures in a folder
+    /// beside it, which is written first.
+    pub fn save(
+        &self,
+        path: &Path,
+        format: Format,
+        template: Option<&Template>,
+    ) -> Result<(), FileError> {
+        let (shown, folder) = (fitted(self), figure_folder(path));
+        if matches!(format, Format::Beamer | Format::Markdown | Format::Marp) {
+            for picture in self.slides.iter().filter_map(|it| it.figure.as_ref()) {
+                write_atomically(
+                    &path.with_file_name(&folder).join(picture.file_name()),
+                    &picture.png,
+                )?;
+            }
+        }
+        let bytes = match format {
+            Format::Pptx => {
+                pptx::write(&shown, template).map_err(|it| FileError::writing(path, it))?
+            }
+            Format::Beamer => {
+                let (source, lost) = beamer::write(&shown, &folder);
+                if !lost.is_empty() {
+                    let lost: String = lost.into_iter().take(20).collect();
+                    log::warn!(
+                        "{}: pdflatex has no glyph for these, which are shown as ?: {lost}",
+                        path.display()
+                    );
+                }
+                source.into()
+            }
+            Format::Html => html::write(&shown).into(),
+            Format::Markdown | Format::Marp => {
+                markdown::write(&shown, &folder, format == Format::Marp).into()
+            }
+            Format::Json => self.to_json().into(),
+        };
+        write_atomically(path, &bytes)
+    }
+
+    /// The formats that are one file of text.
+    pub fn to_text(&self, format: Format) -> Option<String> {
+        match format {
+            Format::Markdown => Some(markdown::outline(self)),
+            Format::Html => Some(html::write(&fitted(self))),
+            Format::Json => Some(self.to_json()),
+            Format::Pptx | Format::Beamer | Format::Marp => None,
+        }
+    }
+}
+
+/// With no character that TeX or a link would read as markup.
+fn figure_folder(deck: &Path) -> String {
+    let stem = deck.file_stem().unwrap_or_default().to_string_lossy();
+    format!(
+        "{}-figures",
+        stem.replace(|it: char| !it.is_ascii_alphanumeric(), "-")
+    )
+}
+
+/// Text for XML or HTML, within an element or between double quotes.
+fn escape_xml(text: &str) -> String {
+    let text = printable(text).replace(['\u{fffe}', '\u{ffff}'], "");
+    text.replace('&', "&amp;")
+        .replace('<', "&lt;")
+        .replace('>', "&gt;")
+        .replace('"', "&quot;")
+}

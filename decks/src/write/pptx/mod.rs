@@ -1,0 +1,127 @@
+//! PowerPoint: the deck's slides, added to a template's masters and layouts.
+
+mod builtin;
+mod layouts;
+mod parts;
+mod slides;
+mod template;
+
+use self::parts::{Link, Parts};
+pub use self::template::Template;
+use super::escape_xml;
+use crate::deck::Deck;
+
+const NAMESPACES: &str = r#"xmlns:a="http://schemas.openxmlformats.org/drawingml/2006/main" xmlns:r="http://schemas.openxmlformats.org/officeDocument/2006/relationships" xmlns:p="http://schemas.openxmlformats.org/presentationml/2006/main""#;
+/// Opens every list of shapes.
+const TREE: &str = r#"<p:spTree><p:nvGrpSpPr><p:cNvPr id="1" name=""/><p:cNvGrpSpPr/><p:nvPr/></p:nvGrpSpPr><p:grpSpPr/>"#;
+const EMU_A_POINT: f64 = 12_700.0;
+
+pub fn write(deck: &Deck, template: Option<&Template>) -> Result<Vec<u8>, String> {
+    let own;
+    let template = match template {
+        Some(template) => template,
+        None => {
+            own = Template::parse(&builtin::presentation()?, 1.0)?;
+            &own
+        }
+    };
+    let mut parts = template.parts.clone();
+    let mut links = template.links.clone();
+    let notes_master = links
+        .iter()
+        .find(|it| it.kind == "notesMaster")
+        .cloned()
+        .unwrap_or_else(|| {
+            let link = builtin::add_notes_master(&mut parts);
+            links.push(link.clone());
+            link
+        });
+    let mut listed = Vec::new();
+    for number in 1..=deck.slides.len() + 1 {
+        let name = parts.unused(&format!("ppt/slides/slide{number}.xml"));
+        match number.checked_sub(2).map(|it| &deck.slides[it]) {
+            None => {
+                parts.add_xml(&name, "slide", slides::cover(deck, &template.layouts));
+                parts.add_links(
+                    &name,
+                    &[Link::new(
+                        "rId1",
+                        "slideLayout",
+                        &template.layouts.cover.part,
+                    )],
+                );
+            }
+            Some(slide) => {
+                let notes = parts.unused(&format!("ppt/notesSlides/notesSlide{number}.xml"));
+                let layout = template.layouts.of(slide);
+                let mut own = vec![
+                    Link::new("rId1", "slideLayout", &layout.part),
+                    Link::new("rId2", "notesSlide", &notes),
+                ];
+                if let Some(figure) = &slide.figure {
+                    let picture = format!("ppt/media/{}", figure.file_name());
+                    own.push(Link::new(slides::PICTURE_ID, "image", &picture));
+                    parts.add(&picture, "image/png", figure.png.clone());
+                }
+                parts.add_xml(
+                    &name,
+                    "slide",
+                    slides::content(slide, number, &template.layouts),
+                );
+                parts.add_links(&name, &own);
+                parts.add_xml(&notes, "notesSlide", slides::notes(slide));
+                parts.add_links(
+                    &notes,
+                    &[
+                        Link::new("rId1", "notesMaster", &notes_master.part),
+                        Link::new("rId2", "slide", &name),
+                    ],
+                );
+            }
+        }
+        listed.push(format!("rIdDeckSlide{number}"));
+        links.push(Link::new(&listed[number - 1], "slide", &name));
+    }
+    parts.add_xml(
+        &template.main,
+        "presentation.main",
+        template.presentation(&listed, &notes_master.id),
+    );
+    parts.add_links(&template.main, &links);
+    add_properties(&mut parts, deck, &template.main);
+    parts.zip()
+}
+
+fn add_properties(parts: &mut Parts, deck: &Deck, main: &str) {
+    const NAME: &str = "docProps/core.xml";
+    // Readers refuse longer ones.
+    let [title, authors] = [deck.shown_title(), deck.byline()]
+        .map(|it| escape_xml(&it.chars().take(250).collect::<String>()));
+    let properties = format!(
+        r#"<cp:coreProperties xmlns:cp="http://schemas.openxmlformats.org/package/2006/metadata/core-properties" xmlns:dc="http://purl.org/dc/elements/1.1/"><dc:title>{title}</dc:title><dc:creator>{authors}</dc:creator></cp:coreProperties>"#
+    );
+    parts.add(
+        NAME,
+        "application/vnd.openxmlformats-package.core-properties+xml",
+        parts::declared(&properties),
+    );
+    parts.add_links(
+        "",
+        &[
+            Link::new("rId1", "officeDocument", main),
+            Link::new("rId2", "core-properties", NAME),
+        ],
+    );
+}
+
+/// An `a:xfrm` element.
+fn transform(area: kurbo::Rect) -> String {
+    let [x, y, width, height] = [
+        area.x0,
+        area.y0,
+        area.width().max(0.0),
+        area.height().max(0.0),
+    ]
+    .map(|it| (it * EMU_A_POINT).round() as i64);
+    format!(r#"<a:xfrm><a:off x="{x}" y="{y}"/><a:ext cx="{width}" cy="{height}"/></a:xfrm>"#)
+}

@@ -1,0 +1,104 @@
+//! The light ranker: a linear model of how much of a sentence its author's slides repeat.
+
+use std::collections::{BTreeMap, HashSet};
+use std::sync::LazyLock;
+
+use paperdeck_data::{Entry, Rules, Summary};
+use rayon::prelude::*;
+use serde::{Deserialize, Serialize};
+
+use crate::pool::{Pool, counts};
+use crate::{best_first, features, ridge};
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Ranker {
+    /// The length of a summary.
+    pub words: usize,
+    /// A sentence that repeats this many words in a row of a better one is passed over.
+    pub blocked_ngram: usize,
+    pub weights: BTreeMap<String, f64>,
+}
+
+impl Ranker {
+    pub fn built_in() -> &'static Self {
+        static RANKER: LazyLock<Ranker> = LazyLock::new(|| {
+            serde_json::from_str(include_str!("../ranker.json"))
+                .expect("the built-in ranker is valid")
+        });
+        &RANKER
+    }
+
+    /// The weights, by feature. Only the order within a paper matters, so each paper's features
+    /// and targets are taken about their own means.
+    pub fn fit_weights(entries: &[Entry], penalty: f64) -> BTreeMap<String, f64> {
+        let papers = entries.par_iter().map(|entry| {
+            let pool = Pool::of(&entry.paper, Rules::Default);
+            let (features, targets) =
+                (features::of(&pool), targets(&pool, &entry.talk.reference()));
+            let names: Vec<_> = features.iter().take(1).flatten().map(|it| it.0).collect();
+            let mean = |value: &dyn Fn(usize) -> f64| {
+                (0..targets.len()).map(value).sum::<f64>() / targets.len() as f64
+            };
+            let means: Vec<_> = (0..names.len())
+                .map(|column| mean(&|row| features[row][column].1))
+                .collect();
+            let usual = mean(&|row| targets[row]);
+            let rows = features.iter().zip(&targets).map(|(row, target)| {
+                (
+                    row.iter()
+                        .zip(&means)
+                        .map(|(it, mean)| it.1 - mean)
+                        .collect(),
+                    target - usual,
+                )
+            });
+            (names, rows.collect::<Vec<_>>())
+        });
+        let (names, rows): (Vec<_>, Vec<_>) = papers.unzip();
+        let names = names.into_iter().max_by_key(Vec::len).unwrap_or_default();
+        let weights = ridge::fit(&rows.concat(), penalty)
+            .into_iter()
+            .map(|it| (it * 1e6).round() / 1e6);
+        names.into_iter().map(str::to_owned).zip(weights).collect()
+    }
+
+    pub fn scores(&self, pool: &Pool) -> Vec<f64> {
+        let score = |features: Vec<(&str, f64)>| {
+            features
+                .iter()
+                .map(|&(name, value)| self.weights[name] * value)
+                .sum()
+        };
+        features::of(pool).into_iter().map(score).collect()
+    }
+
+    pub fn summary(&self, pool: &Pool) -> Summary {
+        let (mut chosen, mut said, mut words) = (Vec::new(), HashSet::new(), 0);
+        for index in best_first(&self.scores(pool)) {
+            let own = &pool.sentences[index].words;
+            if words < self.words && !own.windows(self.blocked_ngram).any(|it| said.contains(it)) {
+                chosen.push(index);
+                said.extend(own.windows(self.blocked_ngram));
+                words += own.len();
+            }
+        }
+        pool.summary(chosen)
+    }
+}
+
+/// The share of each sentence's words, and of its pairs of words, that the slides have.
+fn targets(pool: &Pool, reference: &str) -> Vec<f64> {
+    let expected = pool.words_of(reference);
+    let shown = [1, 2].map(|size| counts([&expected[..]], size));
+    let precision = |words: &[usize], size: usize| {
+        let grams = words
+            .windows(size)
+            .filter(|it| it.iter().any(|&it| pool.is_telling(it)));
+        grams.filter(|it| shown[size - 1].contains_key(it)).count() as f64
+            / (words.len() + 3) as f64
+    };
+    pool.sentences
+        .iter()
+        .map(|it| precision(&it.words, 1) + 2.0 * precision(&it.words, 2))
+        .collect()
+}

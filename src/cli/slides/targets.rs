@@ -1,0 +1,150 @@
+//! Which input becomes which file, in which format.
+
+use std::collections::HashSet;
+use std::fs;
+use std::path::{Path, PathBuf};
+
+use anyhow::{Result, bail, ensure};
+use paperdeck_decks::Format;
+use paperdeck_files::names_a_folder;
+use paperdeck_readers::collect::files_in;
+use paperdeck_readers::{Source, has_document_extension};
+
+use super::Args;
+use crate::cli::WrongCall;
+
+#[derive(Clone, Copy, clap::ValueEnum)]
+pub enum FormatFlag {
+    Pptx,
+    #[value(alias = "tex")]
+    Beamer,
+    Html,
+    #[value(alias = "md")]
+    Markdown,
+    /// Markdown that starts with `marp: true`
+    Marp,
+    Json,
+}
+
+impl From<FormatFlag> for Format {
+    fn from(flag: FormatFlag) -> Self {
+        match flag {
+            FormatFlag::Pptx => Self::Pptx,
+            FormatFlag::Beamer => Self::Beamer,
+            FormatFlag::Html => Self::Html,
+            FormatFlag::Markdown => Self::Markdown,
+            FormatFlag::Marp => Self::Marp,
+            FormatFlag::Json => Self::Json,
+        }
+    }
+}
+
+pub struct Job {
+    pub source: Source,
+    /// None for standard output.
+    pub file: Option<PathBuf>,
+}
+
+pub struct Targets {
+    pub jobs: Vec<Job>,
+    pub format: Format,
+}
+
+impl Targets {
+    pub fn plan(args: &Args) -> Result<Self> {
+        let (sources, asked) = (sources(&args.inputs)?, args.format.map(Format::from));
+        let Some(output) = &args.output else {
+            let format = asked.unwrap_or(Format::Markdown);
+            let is_text = matches!(format, Format::Markdown | Format::Html | Format::Json);
+            ensure!(
+                is_text,
+                WrongCall(format!(
+                    "that format needs a file; add -o talk.{}",
+                    format.extension()
+                ))
+            );
+            let jobs = sources.into_iter().map(|source| Job { source, file: None });
+            return Ok(Self {
+                jobs: jobs.collect(),
+                format,
+            });
+        };
+        let wrong = |problem: &str| WrongCall(format!("{}: {problem}", output.display()));
+        let is_many = args.inputs.len() > 1 || args.inputs[0].is_dir();
+        let (format, files): (_, Vec<_>) = match (Format::of(output), asked) {
+            (named, _) if names_a_folder(output) || is_many && named.is_none() => {
+                let format = asked.unwrap_or(if args.template.is_some() {
+                    Format::Pptx
+                } else {
+                    Format::Markdown
+                });
+                let name = |source: &Source| {
+                    output.join(format!("{}.{}", source.stem(), format.extension()))
+                };
+                (format, sources.iter().map(name).collect())
+            }
+            _ if is_many => bail!(wrong(
+                "several papers need a folder as their output, and --format for theirs"
+            )),
+            (Some(Format::Markdown), Some(Format::Marp)) => (Format::Marp, vec![output.clone()]),
+            (Some(named), Some(asked)) if named != asked => {
+                bail!(wrong("its extension does not agree with --format"))
+            }
+            (Some(format), _) | (_, Some(format)) => (format, vec![output.clone()]),
+            (None, None) => bail!(wrong(Format::UNKNOWN)),
+        };
+        let inputs = sources
+            .iter()
+            .map(Source::name)
+            .chain(args.template.as_deref());
+        ensure_distinct(&files, inputs)?;
+        let jobs = sources.into_iter().zip(files).map(|(source, file)| Job {
+            source,
+            file: Some(file),
+        });
+        Ok(Self {
+            jobs: jobs.collect(),
+            format,
+        })
+    }
+}
+
+/// A folder stands for the documents in it.
+fn sources(inputs: &[PathBuf]) -> Result<Vec<Source>> {
+    let mut sources = Vec::new();
+    for input in inputs {
+        if input.is_dir() {
+            let mut files = files_in(input)?;
+            files.retain(|it| has_document_extension(it) && !it.is_dir());
+            ensure!(
+                !files.is_empty(),
+                "{}: holds no PDF, XML, JSON, Markdown or text file",
+                input.display()
+            );
+            sources.extend(files.iter().map(|it| Source::file(it)));
+        } else {
+            sources.push(Source::locate(input));
+        }
+    }
+    Ok(sources)
+}
+
+fn ensure_distinct<'a>(files: &[PathBuf], inputs: impl Iterator<Item = &'a Path>) -> Result<()> {
+    let inputs: HashSet<_> = inputs.flat_map(fs::canonicalize).collect();
+    let mut seen = HashSet::new();
+    for file in files {
+        let (name, is_input) = (
+            file.display(),
+            fs::canonicalize(file).is_ok_and(|it| inputs.contains(&it)),
+        );
+        ensure!(
+            !is_input,
+            "{name}: is an input, and will not be overwritten"
+        );
+        ensure!(
+            seen.insert(file),
+            "{name}: two papers would get this name; rename one"
+        );
+    }
+    Ok(())
+}
