@@ -32,6 +32,7 @@ fn main() -> Result<(), Box<dyn Error>> {
             let ranker = Ranker {
                 words,
                 blocked_ngram,
+                penalty,
                 weights: weights.clone(),
             };
             let [one, two] = mean_f1(&ranker, &papers);

@@ -16,6 +16,8 @@ pub struct Ranker {
     pub words: usize,
     /// A sentence that repeats this many words in a row of a better one is passed over.
     pub blocked_ngram: usize,
+    /// What the weights were fitted with.
+    pub penalty: f64,
     pub weights: BTreeMap<String, f64>,
 }
 

@@ -6,6 +6,9 @@ use std::collections::HashMap;
 const PREFIXES: [&str; 9] = [
     "self", "non", "cross", "well", "semi", "multi", "high", "low", "fine",
 ];
+/// The same for second parts.
+const HEADS: &str =
+    "based guided driven specific aware level related dependent oriented scale free like";
 /// Words that are also the ends of words.
 const SUFFIXES: [&str; 9] = [
     "able", "less", "ness", "ment", "ship", "ward", "wise", "fully", "ever",
@@ -60,7 +63,9 @@ impl Vocabulary {
                 text.push(' ')
             }
             Some(start) if self.is_one_word(start, line) => drop(text.pop()),
-            None if !text.is_empty() && !line.is_empty() && !is_dash => text.push(' '),
+            None if text.ends_with(|it| it != '\n') && !line.is_empty() && !is_dash => {
+                text.push(' ')
+            }
             _ => {}
         }
         text.push_str(line);
@@ -99,7 +104,10 @@ impl Vocabulary {
             && !SUFFIXES.contains(&second);
         let is_prefixed = PREFIXES.contains(&first.to_lowercase().as_str())
             && (first.len() > 3 && first != "multi" || self.is_word(second));
-        (is_spelt || is_shouted && !self.is_word(first)) && !are_words && !is_prefixed
+        (is_spelt || is_shouted && !self.is_word(first))
+            && !are_words
+            && !is_prefixed
+            && !(first.len() > 3 && HEADS.split(' ').any(|it| it == second))
     }
 }
 

@@ -76,11 +76,11 @@ impl Reader {
         match (kind, parsed.kind) {
             (Some(Kind::Paper), Some(Kind::Talk)) => Err(FileError::new(
                 name,
-                "is a talk by its format, and a paper is needed",
+                "is a talk, and a paper is needed; `parse --as slides` reads it",
             )),
             (Some(Kind::Talk), Some(Kind::Paper)) => Err(FileError::new(
                 name,
-                "is a paper by its format, and a talk is needed",
+                "is a paper, and a talk is needed; `parse --as paper` reads it",
             )),
             (asked, found) => {
                 for warning in &parsed.warnings {

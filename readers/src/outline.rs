@@ -156,7 +156,7 @@ pub fn body(sections: Vec<Section>) -> Vec<Section> {
         }
         if !is_skipping {
             is_roman |= matches!(numbering, Some(Numbering::Roman(_)));
-            if is_top && meaning.is_some() {
+            if is_top && meaning.is_some() && !is_past_references {
                 has_concluded = meaning == Some(Meaning::Topic(Topic::Conclusion))
                     || has_concluded && meaning == Some(Meaning::Aside);
             }

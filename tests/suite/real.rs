@@ -5,9 +5,8 @@ use serde_json::{Value, json};
 use crate::support::*;
 
 fn with_sciduet() -> Sandbox {
-    let data = std::env::var("PAPERDECK_TEST_DATA").expect("PAPERDECK_TEST_DATA is not set");
     let sandbox = Sandbox::with_hub();
-    let published = paperdeck_data::sciduet::read(&repository(&data).join("sciduet"));
+    let published = paperdeck_data::sciduet::read(&real_data("sciduet"));
     published.unwrap().save(&sandbox.path("sciduet")).unwrap();
     sandbox
 }
@@ -133,4 +132,36 @@ fn the_quick_preset_learns_and_prints_a_deck() {
             "{topic}: {losses:?}"
         );
     }
+}
+
+#[test]
+#[ignore = "needs PAPERDECK_TEST_DATA"]
+fn the_ranker_beats_the_baselines_and_its_weights_are_the_training_splits() {
+    let (sandbox, split) = (with_sciduet(), "--data sciduet --split validation");
+    let rouge1 = |system: &str| {
+        sandbox.succeeds(&format!(
+            "predict --model {system} {split} -o {system}.jsonl"
+        ));
+        number(
+            &sandbox.json(&format!("evaluate {system}.jsonl {split} --json"))[0]["overall"]["rouge1"]
+                ["f1"],
+        )
+    };
+    let [ranker, oracle] = ["ranker", "oracle"].map(rouge1);
+    assert!(0.40 < ranker && ranker < oracle, "{ranker} {oracle}");
+    assert!(
+        ["lead", "lead20", "textrank"]
+            .map(rouge1)
+            .iter()
+            .all(|&it| it < ranker)
+    );
+    let dataset = paperdeck_data::Dataset::load(&sandbox.path("sciduet")).unwrap();
+    let shipped = paperdeck_extract::Ranker::built_in();
+    let fitted = paperdeck_extract::Ranker::fit_weights(
+        dataset.split(paperdeck_data::Split::Train),
+        shipped.penalty,
+    );
+    let [fitted, shipped] =
+        [&fitted, &shipped.weights].map(|it| it.values().copied().collect::<Vec<_>>());
+    assert_close(&fitted, &shipped, 1e-5, "weights");
 }

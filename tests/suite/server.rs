@@ -1,14 +1,42 @@
-//! A loopback HTTP server that stands in for the hub and for a dataset's host.
+//! A loopback HTTP server that stands in for the hub, the Anthology, GROBID and a dataset's host.
 
 use std::io::{BufRead, BufReader, Write};
 use std::net::TcpListener;
 use std::sync::{Arc, Mutex};
+use std::time::Instant;
 
 #[derive(Clone, Debug)]
 pub struct Request {
     pub method: String,
     pub path: String,
     pub authorization: Option<String>,
+    pub user_agent: Option<String>,
+    pub body: Vec<u8>,
+    pub time: Instant,
+}
+
+impl Request {
+    fn read(mut stream: impl BufRead) -> Self {
+        let lines = stream.by_ref().lines().map_while(Result::ok);
+        let lines: Vec<_> = lines.take_while(|line| !line.is_empty()).collect();
+        let header = |name: &str| {
+            let mut headers = lines.iter().filter_map(|line| line.split_once(": "));
+            headers
+                .find(|it| it.0.eq_ignore_ascii_case(name))
+                .map(|it| it.1.to_owned())
+        };
+        let mut body = vec![0; header("content-length").map_or(0, |it| it.parse().unwrap())];
+        stream.read_exact(&mut body).unwrap();
+        let words: Vec<_> = lines[0].split(' ').collect();
+        Self {
+            method: words[0].to_owned(),
+            path: words[1].to_owned(),
+            authorization: header("authorization"),
+            user_agent: header("user-agent"),
+            body,
+            time: Instant::now(),
+        }
+    }
 }
 
 #[derive(Default)]
@@ -21,6 +49,14 @@ pub struct Reply {
 }
 
 impl Reply {
+    pub fn of(status: u16, body: impl Into<Vec<u8>>) -> Self {
+        Self {
+            status,
+            body: body.into(),
+            ..Self::default()
+        }
+    }
+
     pub fn file(path: &std::path::Path) -> Self {
         let body = std::fs::read(path).ok();
         Self {
@@ -45,16 +81,7 @@ impl Server {
         let seen = Arc::clone(&requests);
         std::thread::spawn(move || {
             for mut stream in listener.incoming().flatten() {
-                let lines = BufReader::new(&stream).lines().map_while(Result::ok);
-                let lines: Vec<_> = lines.take_while(|line| !line.is_empty()).collect();
-                let words: Vec<_> = lines[0].split(' ').collect();
-                let request = Request {
-                    method: words[0].to_owned(),
-                    path: words[1].to_owned(),
-                    authorization: (lines.iter())
-                        .find_map(|line| line.strip_prefix("authorization: "))
-                        .map(str::to_owned),
-                };
+                let request = Request::read(BufReader::new(&stream));
                 let reply = answer(&request);
                 seen.lock().unwrap().push(request.clone());
                 let length = reply.body.len() + reply.withheld;

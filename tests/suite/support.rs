@@ -228,3 +228,15 @@ pub fn assert_mentions(text: &str, parts: &[&str]) {
         assert!(text.contains(part), "no {part:?} in:\n{text}");
     }
 }
+
+/// A file of the real data that `PAPERDECK_TEST_DATA` names.
+pub fn real_data(name: &str) -> PathBuf {
+    let data = std::env::var("PAPERDECK_TEST_DATA").expect("PAPERDECK_TEST_DATA is not set");
+    repository(&data).join(name)
+}
+
+/// One key's text in each element of a JSON list.
+pub fn texts<'a>(list: &'a Value, key: &str) -> Vec<&'a str> {
+    let elements = list.as_array().unwrap().iter();
+    elements.map(|it| it[key].as_str().unwrap_or("-")).collect()
+}

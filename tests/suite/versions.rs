@@ -67,3 +67,13 @@ fn a_version_1_adapter_opens() {
         "version-1/adapter-losses.jsonl",
     );
 }
+
+#[test]
+fn a_version_1_deck_opens_whole() {
+    let stored = read_json(&fixture("version-1/deck.json"));
+    assert!(stored["slides"][1]["figure"]["png"].is_string());
+    assert_eq!(
+        Sandbox::new().json("slides @version-1/deck.json --format json"),
+        stored
+    );
+}

@@ -101,3 +101,10 @@ pub fn cue(heading: &str) -> Option<Cue> {
         .or_else(|| find(&PHRASES, &|phrase| padded.contains(&format!(" {phrase} "))))
         .or((words == "analysi").then_some(Faint(Result)))
 }
+
+pub fn hints_at_results(heading: &str) -> bool {
+    const STEMS: &str = "compar analy performance effectiveness statistic simulation validation \
+        benchmark application result evaluat experiment";
+    let heading = heading.to_lowercase();
+    STEMS.split(' ').any(|stem| heading.contains(stem))
+}

@@ -141,6 +141,27 @@ mod tests {
     }
 
     #[test]
+    fn results_are_found_under_other_names() {
+        let headings = [
+            "Introduction",
+            "Error Analysis Tool",
+            "System Comparison",
+            "Common Errors",
+            "Conclusion",
+        ];
+        let sections = headings.map(|heading| Section {
+            heading: heading.into(),
+            level: Some(1),
+            ..Section::default()
+        });
+        let topics = Rules::Default.apply(&sections, Kind::Paper);
+        assert_eq!(
+            topics[1..4],
+            [Topic::Method, Topic::Result, Topic::Result].map(Some)
+        );
+    }
+
+    #[test]
     fn a_talks_background_introduces_it() {
         let talk = "Outline|Motivation|Background|Our idea|Results||Take-aways|Thank you!";
         assert_eq!(initials(Rules::Default, Kind::Talk, talk), "-iimrrc-");

@@ -1,6 +1,6 @@
 //! The default rules: a heading's words, read in the light of its place in the outline.
 
-use super::keywords::{Cue, cue};
+use super::keywords::{Cue, cue, hints_at_results};
 use crate::{Kind, Label, Section, Topic};
 
 #[derive(Clone, Copy, PartialEq)]
@@ -64,7 +64,32 @@ pub fn classify(sections: &[Section], kind: Kind) -> Vec<Option<Topic>> {
         }
         topics.push(topic.filter(|_| heading.cue != Some(Cue::Aside)));
     }
+    if !topics.contains(&Some(Topic::Result)) {
+        find_unnamed_results(sections, &mut topics);
+    }
     topics
+}
+
+/// Some papers report their results under headings such as "System Comparison". It takes a known
+/// outline, with a method before them, to trust so weak a sign.
+fn find_unnamed_results(sections: &[Section], topics: &mut [Option<Topic>]) {
+    let is_method = |index: &usize| topics[*index] == Some(Topic::Method);
+    let mut tops = (0..topics.len())
+        .filter(is_method)
+        .filter(|&it| sections[it].level == Some(1));
+    let later = (tops.nth(1).unwrap_or(topics.len())..topics.len()).filter(is_method);
+    let first = later
+        .into_iter()
+        .find(|&it| hints_at_results(&sections[it].heading));
+    for topic in topics
+        .iter_mut()
+        .skip(first.unwrap_or(usize::MAX))
+        .flatten()
+    {
+        if *topic == Topic::Method {
+            *topic = Topic::Result;
+        }
+    }
 }
 
 /// What has been seen so far.

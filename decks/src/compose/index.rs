@@ -31,10 +31,6 @@ impl Terms {
         )
     }
 
-    pub fn is_empty(&self) -> bool {
-        self.0.is_empty()
-    }
-
     /// The share of these terms that `other` has too.
     pub fn share_in(&self, other: &Self) -> f64 {
         self.0.intersection(&other.0).count() as f64 / self.0.len().max(1) as f64
@@ -134,10 +130,17 @@ impl Index {
     fn add(&mut self, section: &Section, unit: Unit) {
         self.units.push(unit.clone());
         let mut word = 0;
-        for paragraph in section.text.split("\n\n").map(sentences) {
-            if let [first, _, ..] = &paragraph[..]
-                && let Some(heading) = run_in_heading(first)
-            {
+        for whole in section.text.split("\n\n") {
+            let paragraph = sentences(whole);
+            // The PDF reader gives a bold heading a line of its own.
+            let own_line = whole.split_once(".\n").filter(|it| {
+                !it.0.contains('\n') && !it.1.contains('\n') && !section.pages.is_empty()
+            });
+            let guessed = paragraph
+                .first()
+                .filter(|_| paragraph.len() > 1)
+                .and_then(|it| run_in_heading(it));
+            if let Some(heading) = own_line.map(|it| it.0).or(guessed) {
                 let mut inner = unit.clone();
                 inner.headings.push(heading.to_owned());
                 self.units.push(inner);

@@ -167,8 +167,9 @@ fn points(
             leans_back: polished.leans_back,
             sentence,
         };
-        if !polished.is_whole {
-            rough.extend(Some(point).filter(|it| !it.terms.is_empty()));
+        let is_heading = heading.is_some_and(|it| it.ends_with(text.trim_end_matches('.')));
+        if !polished.is_whole || is_heading {
+            rough.extend(Some(point).filter(|it| it.text.contains(char::is_alphabetic)));
         } else if !points.iter().any(|other| other.terms.repeats(&point.terms)) {
             points.push(point);
         }

@@ -65,20 +65,12 @@ impl<'a> Plan<'a> {
         };
         let mut waiting: Vec<_> = points.iter().collect();
         for (topic, _) in SHARES {
-            // The section called "Results" or "Conclusion" is never the one to be left out.
-            let is_named = |point: &Point| {
-                let headings = &index.unit_of(point.sentence).headings;
-                topic != Topic::Method
-                    && headings
-                        .last()
-                        .is_some_and(|it| it.to_lowercase().contains(topic.name()))
-            };
             let usable = waiting
                 .iter()
                 .enumerate()
                 .filter(|it| it.1.topic == topic && !it.1.leans_back);
             let best = usable
-                .min_by_key(|it| !(is_ranking && is_named(it.1)))
+                .min_by_key(|it| !(is_ranking && is_named(index, it.1.sentence, topic)))
                 .map(|it| it.0);
             if let Some(best) = best.filter(|_| plan.sheets.len() < most) {
                 plan.open(waiting.remove(best));
@@ -198,7 +190,12 @@ impl<'a> Plan<'a> {
             .into_iter()
             .filter(|it| scale(&[], it) >= LEAST_SCALE_ALONE)
             .collect();
-        homeless.sort_by_key(|it| it.topic != Topic::Result);
+        homeless.sort_by_key(|it| {
+            (
+                it.topic != Topic::Result,
+                !is_named(self.index, it.mentions[0], it.topic),
+            )
+        });
         for figure in homeless.into_iter().take(left.max(1)) {
             if self.sheets.len() < most && self.sheets.iter().any(|it| it.topic == figure.topic) {
                 let unit = self.index.sentences[figure.mentions[0]].unit;
@@ -244,8 +241,16 @@ impl<'a> Plan<'a> {
                 .points
                 .iter()
                 .any(|it| figure.mentions.contains(&it.sentence));
-            figure.terms.share_in(&Terms::of(&said))
-                + 0.5 * f64::from(u8::from(is_named_here) + u8::from(is_named_by_bullet))
+            let section = |unit: usize| self.index.units[unit].headings.first();
+            let is_near =
+                section(sheet.unit) == section(self.index.sentences[figure.mentions[0]].unit);
+            let signs = [
+                (is_named_here, 0.5),
+                (is_named_by_bullet, 0.5),
+                (is_near, 0.25),
+            ];
+            let evidence: f64 = signs.iter().filter(|it| it.0).map(|it| it.1).sum();
+            evidence + figure.terms.share_in(&Terms::of(&said))
         };
         let free = self
             .sheets
@@ -341,6 +346,12 @@ impl<'a> Plan<'a> {
             }
         }
     }
+}
+
+/// The section called "Results" or "Conclusion" is never the one to be left out.
+fn is_named(index: &Index, sentence: usize, topic: Topic) -> bool {
+    let heading = index.unit_of(sentence).headings.last();
+    topic != Topic::Method && heading.is_some_and(|it| it.to_lowercase().contains(topic.name()))
 }
 
 /// How many bullets that stand alone the heading still has to offer, `point` among them.

@@ -20,6 +20,13 @@ pub fn of(sheets: &[Sheet<'_>], index: &Index) -> Vec<String> {
     let mut uses = HashMap::<String, usize>::new();
     for sheet in sheets {
         let mut title = shared_heading(sheet, index).unwrap_or_else(|| sheet.topic.heading());
+        let is_other_topics = sheets
+            .iter()
+            .zip(&titles)
+            .any(|it| it.0.topic != sheet.topic && *it.1 == title);
+        if is_other_topics {
+            title = format!("{}: {title}", sheet.topic.heading());
+        }
         if uses.contains_key(&title) {
             title = by_content(sheet)
                 .filter(|it| !uses.contains_key(*it))

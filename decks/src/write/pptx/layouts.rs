@@ -17,6 +17,8 @@ pub struct Placeholder {
     pub size: f64,
     pub has_bullets: bool,
     pub is_upper_case: bool,
+    pub is_bold: bool,
+    pub text: String,
 }
 
 #[derive(Clone, Debug)]
@@ -39,7 +41,7 @@ pub struct Layouts {
     pub body: Placeholder,
     title_only: Option<Layout>,
     pub page: Size,
-    pub font_width: f64,
+    pub is_built_in: bool,
 }
 
 impl Layouts {
@@ -47,7 +49,7 @@ impl Layouts {
         package: &mut Package<'_>,
         links: &[Link],
         page: Size,
-        font_width: f64,
+        is_built_in: bool,
     ) -> Result<Self, String> {
         let mut layouts = Vec::new();
         for master in links.iter().filter(|it| it.kind == "slideMaster") {
@@ -94,8 +96,14 @@ impl Layouts {
             content: content.clone(),
             body,
             page,
-            font_width,
+            is_built_in,
         })
+    }
+
+    /// How wide a placeholder's font may be, against Arial. Verdana is among the widest.
+    pub fn font_width(&self, slot: &Placeholder) -> f64 {
+        let family = if self.is_built_in { 1.0 } else { 1.15 };
+        family * if slot.is_bold { 1.13 } else { 1.0 }
     }
 
     pub fn of(&self, slide: &Slide) -> &Layout {
@@ -196,6 +204,15 @@ fn placeholder(shape: Node<'_, '_>, master: Node<'_, '_>) -> Option<Placeholder>
             .find_map(|it| it.at("defRPr")?.number("sz"))
             .map_or(18.0, |it| (it / 100.0).clamp(6.0, 200.0)),
         has_bullets: bullet.is_some_and(|it| it.name() != "buNone"),
+        is_bold: matches!(
+            levels().find_map(|it| it.at("defRPr")?.attribute("b")),
+            Some("1" | "true")
+        ),
+        text: shape
+            .below("t")
+            .map(Find::words)
+            .collect::<Vec<_>>()
+            .join(" "),
         is_upper_case: levels().find_map(|it| it.at("defRPr")?.attribute("cap")) == Some("all"),
     })
 }

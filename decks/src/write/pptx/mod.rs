@@ -21,7 +21,7 @@ pub fn write(deck: &Deck, template: Option<&Template>) -> Result<Vec<u8>, String
     let template = match template {
         Some(template) => template,
         None => {
-            own = Template::parse(&builtin::presentation()?, 1.0)?;
+            own = Template::parse(&builtin::presentation()?, true)?;
             &own
         }
     };

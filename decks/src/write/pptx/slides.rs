@@ -5,7 +5,7 @@ use kurbo::Rect;
 use super::layouts::{Layouts, Placeholder};
 use super::{EMU_A_POINT, NAMESPACES, TREE, transform};
 use crate::deck::{Deck, Picture, Slide};
-use crate::layout::{BOLD, BULLET_GAP, FRAME, Frame, INDENT, PAGE, Placed};
+use crate::layout::{BULLET_GAP, FRAME, Frame, INDENT, PAGE, Placed};
 use crate::write::escape_xml;
 
 pub const PICTURE_ID: &str = "rId3";
@@ -16,6 +16,7 @@ pub fn cover(deck: &Deck, layouts: &Layouts) -> String {
         "Title",
         &deck.shown_title(),
         &layouts.cover.title,
+        f64::MAX,
         layouts,
     );
     if let Some(subtitle) = layouts
@@ -24,7 +25,14 @@ pub fn cover(deck: &Deck, layouts: &Layouts) -> String {
         .as_ref()
         .filter(|_| !deck.authors.is_empty())
     {
-        shapes += &fitted(3, "Subtitle", &deck.byline(), subtitle, layouts);
+        shapes += &fitted(
+            3,
+            "Subtitle",
+            &deck.byline(),
+            subtitle,
+            usual_size(layouts),
+            layouts,
+        );
     }
     page("sld", &shapes)
 }
@@ -32,16 +40,21 @@ pub fn cover(deck: &Deck, layouts: &Layouts) -> String {
 pub fn content(slide: &Slide, number: usize, layouts: &Layouts) -> String {
     let (layout, body) = (layouts.of(slide), &layouts.body);
     // One size for the whole deck looks better than the largest that each slide allows.
-    let largest = body
-        .size
-        .min((FRAME.largest * layouts.page.height / PAGE.height).round());
+    let largest = body.size.min(usual_size(layouts));
     let frame = Frame {
         body: body.bounds - body.insets,
         largest,
-        font_width: layouts.font_width,
+        font_width: layouts.font_width(body),
     };
     let arranged = frame.arrange_slide(slide);
-    let mut shapes = fitted(2, "Title", &slide.title, &layout.title, layouts);
+    let mut shapes = fitted(
+        2,
+        "Title",
+        &slide.title,
+        &layout.title,
+        1.6 * usual_size(layouts),
+        layouts,
+    );
     if !slide.bullets.is_empty() {
         let (indent, gap) = (
             (INDENT * arranged.size * EMU_A_POINT).round(),
@@ -67,14 +80,22 @@ pub fn content(slide: &Slide, number: usize, layouts: &Layouts) -> String {
     if let (Some(figure), Some(placed)) = (&slide.figure, arranged.figure) {
         shapes += &picture(figure, placed);
     }
-    if let (Some(footer), Some(topic)) = (&layout.footer, slide.topic) {
-        shapes += &placeholder(
-            6,
-            "Footer",
-            &footer.reference,
-            None,
-            &paragraph("", &topic.heading(), None),
-        );
+    if let Some(footer) = &layout.footer {
+        let topic = slide.topic.map(|it| it.heading()).unwrap_or_default();
+        let text = if layouts.is_built_in {
+            &topic
+        } else {
+            &footer.text
+        };
+        if !text.is_empty() {
+            shapes += &placeholder(
+                6,
+                "Footer",
+                &footer.reference,
+                None,
+                &paragraph("", text, None),
+            );
+        }
     }
     page(
         "sld",
@@ -103,6 +124,10 @@ pub fn notes(slide: &Slide) -> String {
     page("notes", &format!("{picture}{text}"))
 }
 
+fn usual_size(layouts: &Layouts) -> f64 {
+    (FRAME.largest * (layouts.page.area() / PAGE.area()).sqrt()).ceil()
+}
+
 fn page(element: &str, shapes: &str) -> String {
     format!(
         "<p:{element} {NAMESPACES}><p:cSld>{TREE}{shapes}</p:spTree></p:cSld><p:clrMapOvr><a:masterClrMapping/></p:clrMapOvr></p:{element}>"
@@ -110,17 +135,28 @@ fn page(element: &str, shapes: &str) -> String {
 }
 
 /// One paragraph, made smaller if it would leave its placeholder.
-fn fitted(id: u32, name: &str, text: &str, slot: &Placeholder, layouts: &Layouts) -> String {
+fn fitted(
+    id: u32,
+    name: &str,
+    text: &str,
+    slot: &Placeholder,
+    largest: f64,
+    layouts: &Layouts,
+) -> String {
     let font = Frame {
-        font_width: BOLD.font_width * layouts.font_width,
-        ..BOLD
+        font_width: layouts.font_width(slot),
+        ..FRAME
     };
     let shown = if slot.is_upper_case {
         text.to_uppercase()
     } else {
         text.to_owned()
     };
-    let size = font.fitting(&shown, (slot.bounds - slot.insets).size(), slot.size);
+    let size = font.fitting(
+        &shown,
+        (slot.bounds - slot.insets).size(),
+        slot.size.min(largest.round()),
+    );
     placeholder(
         id,
         name,

@@ -12,8 +12,6 @@ use super::parts::{Link, Parts};
 use super::{EMU_A_POINT, NAMESPACES};
 
 const MOST_BYTES: usize = 256 << 20;
-/// Its fonts are unknown, and Verdana is this much wider than Arial.
-const FONT_WIDTH: f64 = 1.14;
 /// What a presentation's look is made of. The rest belongs to its old slides.
 const KEPT: [&str; 8] = [
     "slideMaster",
@@ -46,11 +44,11 @@ pub struct Template {
 impl Template {
     /// Reads a PPTX or a POTX.
     pub fn read(path: &Path) -> Result<Self, FileError> {
-        Self::parse(&read_bytes(path, MOST_BYTES)?, FONT_WIDTH)
+        Self::parse(&read_bytes(path, MOST_BYTES)?, false)
             .map_err(|problem| FileError::new(path, problem))
     }
 
-    pub(super) fn parse(bytes: &[u8], font_width: f64) -> Result<Self, String> {
+    pub(super) fn parse(bytes: &[u8], is_built_in: bool) -> Result<Self, String> {
         let mut package = Package::open(bytes)?;
         let main = package.presentation()?;
         let text = package.text(&main)?;
@@ -90,7 +88,7 @@ impl Template {
             .filter(|it| it.name() != "custDataLst" || it.at("custData").is_none());
         Ok(Self {
             parts: copy(&mut package, &links)?,
-            layouts: Layouts::choose(&mut package, &links, page, font_width)?,
+            layouts: Layouts::choose(&mut package, &links, page, is_built_in)?,
             tags: [
                 whole[..first].into(),
                 whole[whole.rfind('<').unwrap_or(0)..].into(),

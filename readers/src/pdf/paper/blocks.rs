@@ -59,6 +59,7 @@ impl Block {
             (left.abs() < 1.5 || right.abs() < 1.5)
                 && line.words.len() >= 5
                 && line.wordiness() > 0.5
+                && line.text().contains(char::is_lowercase)
         };
         let flush = self.lines.iter().filter(is_flush).count();
         self.first().has_size(typeset.size) && (flush >= 3 || flush >= 1 && self.is_filled())

@@ -7,7 +7,7 @@ use super::headings;
 use super::typeset::Typeset;
 use crate::hyphens::Vocabulary;
 use crate::outline::{self, without_bullet};
-use crate::pdf::lines::Line;
+use crate::pdf::lines::{Line, Word};
 
 pub fn sections(flow: &[Block], typeset: &Typeset, vocabulary: &Vocabulary) -> Vec<Section> {
     let mut headings = headings::find(flow, typeset, vocabulary);
@@ -44,7 +44,7 @@ pub fn sections(flow: &[Block], typeset: &Typeset, vocabulary: &Vocabulary) -> V
             goes_on = is_kept && line.bounds.width() > 0.7 * block.column.width();
         }
     }
-    outline::body(drafts.into_iter().map(|draft| draft.section).collect())
+    outline::body(drafts.into_iter().map(Draft::finish).collect())
 }
 
 /// As in "**Acknowledgments.** We thank".
@@ -104,6 +104,13 @@ impl Draft {
         }
     }
 
+    fn finish(mut self) -> Section {
+        self.section
+            .text
+            .truncate(self.section.text.trim_end().len());
+        self.section
+    }
+
     fn push(&mut self, line: &Line, position: usize, block: &Block, vocabulary: &Vocabulary) {
         let text = &mut self.section.text;
         if self
@@ -125,11 +132,8 @@ impl Draft {
             });
         }
         let may_open = position == 0 || self.ended_short;
-        let words = if may_open {
-            with_run_in_heading_closed(line)
-        } else {
-            line.text()
-        };
+        let is_over = ends_a_sentence(text) || text.ends_with(':');
+        let words = with_run_in_heading_apart(line, may_open && (is_over || text.is_empty()));
         let item =
             without_bullet(&words).filter(|_| !words.starts_with(['-', '–', '−', '*']) || may_open);
         let next_left = block
@@ -137,12 +141,14 @@ impl Draft {
             .get(position + 1)
             .map_or(block.bounds.x0, |it| it.bounds.x0);
         let is_indented = line.bounds.x0 > next_left + 0.5 * line.size;
-        let is_over = ends_a_sentence(text) || text.ends_with(':');
         let starts_anew =
             (self.ended_short || is_indented) && is_over && !words.starts_with(char::is_lowercase);
         let is_numbered =
             may_open && text.ends_with([':', ';', '.']) && is_list_number(&line.words[0].text);
-        if !text.is_empty() && (item.is_some() || starts_anew || is_numbered) {
+        if !text.is_empty()
+            && !text.ends_with('\n')
+            && (item.is_some() || starts_anew || is_numbered || words.contains('\n'))
+        {
             text.push_str("\n\n");
             text.push_str(item.unwrap_or(&words));
         } else {
@@ -159,18 +165,42 @@ fn is_list_number(word: &str) -> bool {
     number.is_some_and(|it| it.parse::<u8>().is_ok_and(|it| it < 20))
 }
 
-/// "**Datasets** We use" gets a full stop, so that the heading is no part of the sentence.
-fn with_run_in_heading_closed(line: &Line) -> String {
-    let mut words: Vec<_> = line.words.iter().map(|it| it.text.clone()).collect();
-    let bold = line.words.iter().take_while(|it| it.face.is_bold).count();
-    if let (Some(last), Some(next)) = (bold.checked_sub(1), line.words.get(bold)) {
-        let is_apart = next.left - line.words[last].right > 0.7 * line.size;
-        if is_apart
-            && next.text.starts_with(char::is_uppercase)
-            && words[last].ends_with(|it: char| it.is_alphanumeric() || it == ')')
-        {
-            words[last].push('.');
-        }
+/// A heading that starts its paragraph, as "**Datasets** We use", gets a full stop and a line of
+/// its own, so that it is no part of the first sentence.
+fn with_run_in_heading_apart(line: &Line, is_paragraph_start: bool) -> String {
+    const LONGEST: usize = 10;
+    let bold = line
+        .words
+        .iter()
+        .take_while(|it| it.face.is_bold || it.face.is_symbolic)
+        .count();
+    let (heading, rest) = line.words.split_at(bold);
+    let text = |words: &[Word]| {
+        words
+            .iter()
+            .map(|it| it.text.as_str())
+            .collect::<Vec<_>>()
+            .join(" ")
+    };
+    let is_heading = heading.last().is_some_and(|last| {
+        let is_closed = last.text.ends_with(['.', ':']);
+        let is_apart = rest
+            .first()
+            .is_none_or(|next| next.left - last.right > 0.7 * line.size || bold >= 2);
+        let starts_sentence = rest
+            .first()
+            .map_or(is_closed, |next| next.text.starts_with(char::is_uppercase));
+        heading[0].face.is_bold
+            && heading[0].text.starts_with(char::is_uppercase)
+            && (is_closed || is_apart)
+            && starts_sentence
+    });
+    match is_heading && is_paragraph_start && bold <= LONGEST && text(heading).len() > 3 {
+        true => format!(
+            "{}.\n{}",
+            text(heading).trim_end_matches(['.', ':']),
+            text(rest)
+        ),
+        false => line.text(),
     }
-    words.join(" ")
 }

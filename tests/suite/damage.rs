@@ -1,0 +1,221 @@
+//! Damaged, scanned, encrypted and oversized documents.
+
+use std::fs;
+use std::io::{Cursor, Read, Write};
+use std::path::Path;
+
+use paperdeck_data::{Kind, Rules};
+use paperdeck_decks::{Format, Length, Material, compose};
+use paperdeck_extract::Extractor;
+use proptest::prelude::*;
+use proptest::sample::Index;
+use proptest::test_runner::RngSeed;
+use zip::write::SimpleFileOptions;
+
+use crate::pdf::{self, deflated, lines, of_pages};
+use crate::support::*;
+
+/// The fixture talk, with `edit` applied to each part.
+fn repacked(mut edit: impl FnMut(&str, &mut Vec<u8>)) -> Vec<u8> {
+    let mut talk =
+        zip::ZipArchive::new(fs::File::open(fixture("documents/talk.pptx")).unwrap()).unwrap();
+    let mut copy = zip::ZipWriter::new(Cursor::new(Vec::new()));
+    for index in 0..talk.len() {
+        let (mut part, mut bytes) = (talk.by_index(index).unwrap(), Vec::new());
+        part.read_to_end(&mut bytes).unwrap();
+        edit(part.name(), &mut bytes);
+        copy.start_file(
+            part.name(),
+            SimpleFileOptions::default().compression_level(Some(1)),
+        )
+        .unwrap();
+        copy.write_all(&bytes).unwrap();
+    }
+    copy.finish().unwrap().into_inner()
+}
+
+#[test]
+fn each_kind_of_bad_file_gets_its_own_error() {
+    let paper = fs::read(repository("examples/paper.pdf")).unwrap();
+    let talk = fs::read(fixture("documents/talk.pptx")).unwrap();
+    let scan = "q 600 0 0 800 0 0 cm /I Do Q\n";
+    let stamped = scan.to_owned() + &lines("F", 8.0, 60, 790, &["Downloaded from a library"]);
+    let bomb = deflated(&vec![b' '; 65 << 20]);
+    let cases: [(Vec<u8>, &[&str]); 17] = [
+        (of_pages(&[scan], ""), &["no text layer", "OCR"]),
+        (
+            of_pages(&[&stamped, &stamped], ""),
+            &["no text layer", "OCR"],
+        ),
+        (
+            of_pages(&[lines("U", 10.0, 60, 100, &["aaaa aaa"])], ""),
+            &["Unicode", "OCR"],
+        ),
+        (
+            fs::read(fixture("documents/locked.pdf")).unwrap(),
+            &["password needed"],
+        ),
+        (paper[..paper.len() / 2].into(), &["cut off"]),
+        (b"%PDF-1.5\nnothing\n%%EOF".into(), &["damaged"]),
+        (of_pages(&[""; 2001], ""), &["2001 pages", "2000"]),
+        (of_pages(&["/X Do"], ""), &["deeper than the limit of 32"]),
+        (
+            of_pages(&[&bomb], "/Filter/FlateDecode"),
+            &["unpacks", "64 MiB"],
+        ),
+        (
+            of_pages(&[deflated(&bomb)], "/Filter[/FlateDecode/FlateDecode]"),
+            &["unpacks", "64 MiB"],
+        ),
+        (talk[..talk.len() / 2].into(), &["damaged or cut-off PPTX"]),
+        (
+            repacked(|name, bytes| {
+                bytes.resize(
+                    if name.ends_with("/slide2.xml") {
+                        257 << 20
+                    } else {
+                        bytes.len()
+                    },
+                    b' ',
+                )
+            }),
+            &["unpacks", "256 MiB"],
+        ),
+        (
+            format!("<TEI>{}", "<div>".repeat(100_000)).into(),
+            &["nested deeper", "200"],
+        ),
+        (
+            b"<?xml version='1.0'?><TEI><text>".into(),
+            &["not valid XML"],
+        ),
+        (b"<!DOCTYPE html><title>404</title>".into(), &["web page"]),
+        (b"\x89PNG\0\0".into(), &["not a PDF, a PPTX or text"]),
+        (Vec::new(), &["is empty"]),
+    ];
+    let sandbox = Sandbox::new();
+    for (bytes, parts) in cases {
+        sandbox.write("bad.pdf", bytes);
+        sandbox.fails("parse bad.pdf", &[&["bad.pdf: "], parts].concat());
+    }
+    fs::File::create(sandbox.path("huge.pdf"))
+        .unwrap()
+        .set_len((1 << 30) + 1)
+        .unwrap();
+    sandbox.fails("parse huge.pdf", &["limit of 1024 MiB"]);
+}
+
+#[test]
+fn a_page_whose_text_is_lost_is_reported() {
+    let (sandbox, text) = (
+        Sandbox::new(),
+        lines(
+            "F",
+            10.0,
+            60,
+            100,
+            &["Heaps need air to rot, and so do logs."; 3],
+        ),
+    );
+    sandbox.write(
+        "a.pdf",
+        of_pages(
+            &[
+                &text,
+                &lines("U", 10.0, 60, 100, &["aaaa aaa"]),
+                &text.replace("700", "600"),
+            ],
+            "",
+        ),
+    );
+    let output = sandbox.succeeds("parse a.pdf");
+    assert_mentions(
+        &output.stderr,
+        &["a.pdf: page 2: most glyphs have no Unicode mapping"],
+    );
+    assert!(output.stdout.contains("Heaps need air") && !output.stdout.contains("cid"));
+}
+
+/// Overwrites, repeats or removes a few bytes at each place.
+fn mutate(bytes: &mut Vec<u8>, edits: &[(Index, u8, u8)]) {
+    const TELLING: &[u8] = b"0199-. \n<>/[]()#*\"\xc3";
+    for &(place, kind, value) in edits {
+        let start = place.index(bytes.len().max(1)).min(bytes.len());
+        let span = start..(start + usize::from(value % 24) + 1).min(bytes.len());
+        let new = match kind % 4 {
+            0 => bytes[span.clone()].repeat(3),
+            1 => Vec::new(),
+            2 => [
+                &[TELLING[usize::from(value) % TELLING.len()]],
+                bytes.get(start + 1..span.end).unwrap_or_default(),
+            ]
+            .concat(),
+            _ => vec![value.max(1) % 128; span.len()],
+        };
+        bytes.splice(span, new);
+    }
+}
+
+/// An error is fine, unless it is a caught panic. Whatever is read must also make a deck.
+fn survives(bytes: Vec<u8>, kind: Option<Kind>) -> Result<(), TestCaseError> {
+    match paperdeck_readers::parse(bytes.into(), Path::new("f"), kind) {
+        Err(error) => prop_assert!(
+            !error.problem.contains(paperdeck_files::guarded::BROKE),
+            "{error}"
+        ),
+        Ok(parsed) => {
+            let material = Material {
+                best_first: Extractor::Ranker.ranking(&parsed.document, Rules::Default),
+                is_ranking: true,
+            };
+            let deck = compose(
+                &parsed.document,
+                &material,
+                Rules::Default,
+                Length::default(),
+                None,
+            )
+            .deck;
+            prop_assert!(deck.slides.len() < 12 && deck.to_text(Format::Html).is_some());
+        }
+    }
+    Ok(())
+}
+
+fn edits() -> impl Strategy<Value = Vec<(Index, u8, u8)>> {
+    prop::collection::vec(any::<(Index, u8, u8)>(), 1..8)
+}
+
+proptest! {
+    #![proptest_config(ProptestConfig {
+        rng_seed: RngSeed::Fixed(2021),
+        failure_persistence: None,
+        ..ProptestConfig::default()
+    })]
+
+    #[test]
+    fn a_mutated_file_is_read_or_refused(
+        file in prop::sample::select(vec!["paper.tei.xml", "paper.md", "paper.txt", "roman.pdf", "talk.pdf", "restricted.pdf", "talk.pptx"]),
+        edits in edits(),
+    ) {
+        let mut bytes = fs::read(fixture("documents").join(file)).unwrap();
+        mutate(&mut bytes, &edits);
+        survives(bytes, None)?;
+    }
+
+    /// It is not compressed, so the changes reach its operators.
+    #[test]
+    fn a_mutated_page_is_read_or_refused(edits in edits(), is_talk: bool) {
+        let mut bytes = pdf::two_columns();
+        mutate(&mut bytes, &edits);
+        survives(bytes, is_talk.then_some(Kind::Talk))?;
+    }
+
+    #[test]
+    fn a_mutated_slide_is_read_or_refused(
+        part in prop::sample::select(vec!["/slide2.xml", "/presentation.xml", "/presentation.xml.rels"]),
+        edits in edits(),
+    ) {
+        survives(repacked(|name, bytes| mutate(bytes, if name.ends_with(part) { &edits } else { &[] })), None)?;
+    }
+}
