@@ -68,7 +68,9 @@ pub fn parse(bytes: Arc<Vec<u8>>, name: &Path, kind: Option<Kind>) -> Result<Par
     };
     let is_xml =
         starts_with(&["<?xml", "<tei"]) || start.starts_with('<') && text.contains("<teiHeader");
-    let is_list = start.starts_with('[') && text.trim_end().ends_with(']');
+    let is_list = text.trim_end().ends_with(']')
+        && (start.strip_prefix('['))
+            .is_some_and(|it| it.trim_start().starts_with(['{', '[', ']', '"']));
     let is_markdown = markdown::is_markdown(&text);
     if starts_with(&["{"]) || is_list || is_called("json") && !is_xml && !is_markdown {
         let (document, kind) = parse_document(&text, name)?;

@@ -22,11 +22,14 @@ pub fn read(text: &str) -> Document {
             && !is_named(&line.text)
             && abstract_after_label(&line.text).is_none()
     };
-    let title = if lines.first().is_some_and(is_title) {
-        lines.remove(0).text
-    } else {
-        String::new()
-    };
+    let mut title = String::new();
+    for _ in 0..3 {
+        if (lines.first())
+            .is_some_and(|it| is_title(it) && (title.is_empty() || goes_on(&title, it)))
+        {
+            vocabulary.append(&mut title, &lines.remove(0).text);
+        }
+    }
     let mut sections = vec![Section::default()];
     for (index, line) in lines.iter().enumerate() {
         let last = sections.len() - 1;
@@ -75,6 +78,14 @@ fn lines(text: &str) -> Vec<Line> {
     lines
 }
 
+/// Whether `line` is the rest of a wrapped title, and not its authors.
+fn goes_on(title: &str, line: &Line) -> bool {
+    let is_unfinished = !is_title_like(title) || title.ends_with([':', '-']);
+    !line.is_after_blank
+        && (is_unfinished
+            || line.text.starts_with(char::is_lowercase) && !line.text.starts_with("by "))
+}
+
 /// "Results" or "2. Related work".
 fn is_named(text: &str) -> bool {
     let words = split_number(text).1;
@@ -87,13 +98,12 @@ fn is_named(text: &str) -> bool {
 
 /// As against the start of a wrapped sentence, such as "Our results are".
 fn is_title_like(words: &str) -> bool {
-    const VERBS_AND_LINKS: [&str; 12] = [
-        "is", "are", "was", "were", "the", "a", "of", "and", "in", "to", "that", "show",
-    ];
+    const VERBS_AND_LINKS: &str =
+        "is are was were the a of and in to that show for with on from by via";
     !words
         .rsplit(' ')
         .next()
-        .is_some_and(|last| VERBS_AND_LINKS.contains(&last))
+        .is_some_and(|last| VERBS_AND_LINKS.split(' ').any(|it| it == last))
 }
 
 fn looks_like_heading(line: &Line, next: Option<&Line>) -> bool {
@@ -109,4 +119,48 @@ fn looks_like_heading(line: &Line, next: Option<&Line>) -> bool {
         && !is_keywords(words)
         && next.is_some_and(|next| !next.text.starts_with(char::is_lowercase))
         && (is_marked || line.is_after_blank && line.text.len() <= 50)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn headings(paper: &Document) -> String {
+        let headings = paper.sections.iter().map(|it| it.heading.as_str());
+        headings.collect::<Vec<_>>().join("|")
+    }
+
+    #[test]
+    fn a_wrapped_title_and_a_structured_abstract_are_whole() {
+        let paper = read(
+            "Turning Compost with\nTwo Thermometers\nAnn Lee\n\nAbstract\n\nBackground\nAir.\n\nResults\nRain.\n\n\
+             Conclusions\nSnow.\n\nIntroduction\nHeaps.\n\nResults\nTurns.",
+        );
+        assert_eq!(paper.title, "Turning Compost with Two Thermometers");
+        assert_eq!(
+            paper.summary,
+            "Background: Air. Results: Rain. Conclusions: Snow."
+        );
+        assert_eq!(headings(&paper), "Introduction|Results");
+    }
+
+    #[test]
+    fn an_introduction_with_no_heading_is_not_taken_for_the_abstract() {
+        let long = "Heaps need air. ".repeat(200);
+        let paper = read(&format!(
+            "Heaps\n\nAbstract\nWe turn.\n\n{long}\n\nResults\nRain."
+        ));
+        assert_eq!(
+            (&*paper.summary, &*paper.sections[0].text),
+            ("We turn.", long.trim())
+        );
+    }
+
+    #[test]
+    fn a_list_of_contents_ends_nothing() {
+        let paper = read(
+            "Heaps\n\nAbstract\nWe turn.\n\n1 Introduction\n2 Conclusion\nReferences\n\n1 Introduction\nAir.\n\n2 Conclusion\nRain.",
+        );
+        assert_eq!(headings(&paper), "Introduction|Conclusion");
+    }
 }

@@ -16,7 +16,7 @@ pub fn read(text: &str) -> Result<Document, String> {
     };
     let mut sections = vec![Section::default()];
     if let Some(body) = root.at("text/body") {
-        read_division(body, &mut sections);
+        read_division(body, &mut sections, &mut 0);
     }
     outline::infer_levels(&mut sections);
     let byline = root.at("teiHeader/fileDesc/sourceDesc/biblStruct/analytic");
@@ -47,7 +47,7 @@ fn name(person: Node<'_, '_>) -> String {
     parts.map(Find::words).collect::<Vec<_>>().join(" ")
 }
 
-fn read_division(division: Node<'_, '_>, sections: &mut Vec<Section>) {
+fn read_division(division: Node<'_, '_>, sections: &mut Vec<Section>, words: &mut usize) {
     for child in division.children() {
         match child.name() {
             "div"
@@ -56,23 +56,29 @@ fn read_division(division: Node<'_, '_>, sections: &mut Vec<Section>) {
                     Some("acknowledgement" | "annex" | "references")
                 ) =>
             {
-                read_division(child, sections)
+                read_division(child, sections, words)
             }
             "head" => match heading(child) {
                 Some(opened) => sections.extend(opened),
-                None => add(child, sections),
+                None => add(child, sections, words),
             },
-            "p" => add(child, sections),
-            "list" => child.all("item").for_each(|item| add(item, sections)),
+            "p" => add(child, sections, words),
+            "list" => child
+                .all("item")
+                .for_each(|item| add(item, sections, words)),
             _ => {}
         }
     }
 }
 
-fn add(paragraph: Node<'_, '_>, sections: &mut [Section]) {
+/// `words` counts those of the last section.
+fn add(paragraph: Node<'_, '_>, sections: &mut [Section], words: &mut usize) {
     let Some(section) = sections.last_mut() else {
         return;
     };
+    if section.text.is_empty() {
+        *words = 0;
+    }
     let page = paragraph
         .descendants()
         .find_map(|it| boxes(it).next())
@@ -80,10 +86,11 @@ fn add(paragraph: Node<'_, '_>, sections: &mut [Section]) {
     if let Some(page) =
         page.filter(|&page| section.pages.last().is_none_or(|last| last.page < page))
     {
-        let word = section.text.split_whitespace().count();
-        section.pages.push(PageStart { page, word });
+        section.pages.push(PageStart { page, word: *words });
     }
-    push_paragraph(&mut section.text, &prose(paragraph));
+    let text = prose(paragraph);
+    *words += text.split_whitespace().count();
+    push_paragraph(&mut section.text, &text);
 }
 
 /// The sections that a heading opens: GROBID runs "2 Model" and "2.1 Overview" together. None if

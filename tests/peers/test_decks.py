@@ -13,6 +13,7 @@ import pytest
 from playwright.sync_api import sync_playwright
 from pptx import Presentation
 from pptx.enum.shapes import MSO_SHAPE_TYPE, PP_PLACEHOLDER
+from pptx.opc.constants import RELATIONSHIP_TYPE
 
 ROOT = Path(__file__).resolve().parents[2]
 BINARY = os.environ.get("PAPERDECK", ROOT / "target/debug/paperdeck")
@@ -20,7 +21,7 @@ DOCUMENTS = Path(os.environ["PAPERDECK_TEST_DATA"]) / "documents"
 TEMPLATES = [ROOT / "tests/fixtures/documents/talk.pptx", *DOCUMENTS.glob("slides/*.pptx")]
 
 AWKWARD = ["a < b & c", "50% of $x_1$", r"\input{x}", "<script>alert(1)</script>", "[x] #1 ~ ^"]
-SYMBOLS = "αβγ Ω ≤ ± → Gödel Łódź 10⁻³ ≠ ℝ"
+SYMBOLS = "αβγ Ω ≤ ± → Gödel Łódź Nguyễn 10⁻³ ≠ ℝ"
 
 
 def slides(*arguments):
@@ -33,10 +34,11 @@ def decks(tmp_path_factory):
     folder = tmp_path_factory.mktemp("decks")
     slides(DOCUMENTS / "papers", ROOT / "examples/paper.pdf", "-o", folder, "--format", "json")
     table = (ROOT / "decks/src/write/tex.rs").read_text().split("#[cfg(test)]")[0]
-    every_symbol = " ".join(sorted({it for it in table if ord(it) > 127}))
+    symbols = sorted({it for it in table if ord(it) > 127})
     awkward = [
         {"title": " ".join(AWKWARD), "bullets": [*AWKWARD, "bell\a here"], "notes": AWKWARD[2]},
-        {"title": SYMBOLS, "bullets": [SYMBOLS, every_symbol], "topic": "result"},
+        {"title": SYMBOLS, "bullets": [SYMBOLS, " ".join(symbols[::2])], "topic": "result"},
+        {"title": "More symbols", "bullets": [" ".join(symbols[1::2])]},
     ]
     deck = {"title": f"{SYMBOLS} {' '.join(AWKWARD)}", "authors": ["A & B"], "slides": awkward}
     (folder / "awkward.json").write_text(json.dumps(deck))
@@ -79,8 +81,10 @@ def assert_text_stays_in_its_boxes(pptx, pdf):
         own = {word for it in texts for word in it.text_frame.text.split()}
         assert own & {it[0] for it in words}
         for text, left, top, right, bottom in (it for it in words if it[0] in own):
+            # pdftotext gives the font's box, which is taller than a line.
+            top, bottom = top + 0.15 * (bottom - top), bottom - 0.15 * (bottom - top)
             assert any(
-                left > x - 3 and right < x + width + 3 and top > y - 5 and bottom < y + height + 5
+                left > x - 3 and right < x + width + 3 and top > y - 2 and bottom < y + height + 2
                 for x, y, width, height in boxes
             ), (pptx.name, number + 1, text)
 
@@ -148,6 +152,18 @@ def test_a_template_keeps_its_size_master_and_logo(decks, tmp_path, template):
     assert master(ours) == master(theirs)
     rendered([pptx], tmp_path)
     assert_text_stays_in_its_boxes(pptx, tmp_path / "talk.pdf")
+
+
+def test_a_link_in_a_templates_master_brings_no_old_slide_along(decks, tmp_path):
+    theirs = Presentation(TEMPLATES[0])
+    theirs.slides[1].notes_slide.notes_text_frame.text = "a private remark"
+    theirs.slide_master.part.relate_to(theirs.slides[1].part, RELATIONSHIP_TYPE.SLIDE)
+    theirs.save(tmp_path / "theirs.pptx")
+    pptx = tmp_path / "talk.pptx"
+    slides(decks / "awkward.json", "--template", tmp_path / "theirs.pptx", "-o", pptx)
+    assert_package_is_whole(pptx)
+    with zipfile.ZipFile(pptx) as package:
+        assert not any(b"private remark" in package.read(it) for it in package.namelist())
 
 
 def test_beamer_compiles_with_nothing_overfull(decks, tmp_path):

@@ -113,10 +113,9 @@ fn recomputation_gives_the_same_gradients_with_dropout_on() {
         step(Noise::seeded(1), EncoderPass::Recomputed),
     );
     assert_ne!(stored.0, step(Noise::seeded(2), EncoderPass::Stored).0);
-    assert_eq!(
-        (stored.0, stored.1.len()),
-        (recomputed.0, recomputed.1.len())
-    );
+    // Where no gradient is kept, the global token's attention takes the decoding kernel.
+    assert_close(&[recomputed.0], &[stored.0], 2e-6, "loss");
+    assert_eq!(stored.1.len(), recomputed.1.len());
     for (path, gradient) in &stored.1 {
         // To rounding only: the two graphs add a tensor's gradients up in different orders.
         assert_same_gradient(&recomputed.1[path].values, &gradient.values, path);

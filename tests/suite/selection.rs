@@ -10,12 +10,13 @@ const TRAIN: &str =
 #[test]
 fn the_best_rouge_is_kept_and_is_what_the_commands_give() {
     let sandbox = Sandbox::new();
-    let flags = "--set validation_data=@pairs.jsonl --set epochs=40 --set select_by=rouge1 --set samples=2 --set max_length=20 --set validate_every=8";
+    // At a higher rate, what is learnt depends on the processor's rounding.
+    let flags = "--set validation_data=@pairs.jsonl --set epochs=80 --set learning_rate=0.01 --set dropout=0 --set select_by=rouge1 --set samples=2 --set max_length=20 --set validate_every=16";
     let output = sandbox.succeeds(&format!("{TRAIN} {flags}"));
     assert_mentions(&output.stderr, &["ROUGE-1", "sample 2: "]);
     let scores = numbers(&json_lines(&sandbox.read("run/validation.jsonl")), "rouge1");
     let highest = scores[1..].iter().copied().fold(0.0, f64::max);
-    assert!(highest > scores[0] + 0.1, "{scores:?}");
+    assert!(highest > scores[0] + 0.5, "{scores:?}");
 
     let (texts, pairs) = (
         sandbox.lines("generate --model run @pairs.jsonl"),

@@ -29,7 +29,7 @@ const WHOLE: [(Cue, &str); 5] = [
         BackMatter,
         "reference, bibliography, funding, declaration, abbreviation, note, question, backup, \
          literature cited, work cited, reference cited, reference and note, additional file, \
-         additional information, author information, author detail",
+         additional information, author information, author detail, supplementary",
     ),
     (
         Clear(Introduction),
@@ -65,7 +65,10 @@ const PHRASES: [(Cue, &str); 9] = [
     ),
     (
         BackMatter,
-        "acknowledgment, acknowledgement, financial support, appendix, appendice, supplementary, supplemental, \
+        "acknowledgment, acknowledgement, financial support, appendix, appendice, \
+         supplementary material, supplementary information, supplementary data, supplementary file, \
+         supplementary figure, supplementary table, supplementary note, supplementary method, \
+         supplementary result, supplementary detail, \
          supporting information, competing interest, conflict of interest, author contribution, \
          data availability, ethic statement, ethical consideration, thank",
     ),
@@ -87,6 +90,7 @@ const PHRASES: [(Cue, &str); 9] = [
 
 pub fn cue(heading: &str) -> Option<Cue> {
     let heading = heading.to_lowercase().replace('&', " and ");
+    let heading = heading.replace("supplemental", "supplementary");
     let words: Vec<_> = (heading.split(|it: char| !it.is_alphabetic()))
         .map(|word| word.strip_suffix('s').unwrap_or(word))
         .filter(|word| !word.is_empty())

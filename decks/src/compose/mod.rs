@@ -12,7 +12,6 @@ use paperdeck_data::{Document, Figure, Rules, Summary, Topic};
 use self::facts::Facts;
 use self::index::{Index, Terms};
 use self::plan::{Plan, Point};
-pub use self::polish::is_presentable;
 use crate::deck::{Bullet, Deck, Slide};
 
 /// What a summariser offers.

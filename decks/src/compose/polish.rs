@@ -12,7 +12,7 @@ const COMFORTABLE: usize = 20;
 const LONGEST: usize = 30;
 const SHORTEST: usize = 4;
 
-const NUMERIC_CITATION: &str = r"\[\s*\d+[\d\s,;–-]*\]";
+const NUMERIC_CITATION: &str = r"\[\s*[1-9][\d\s,;–-]*\]";
 const YEAR: &str = r"\b(?:19|20)\d\d[a-z]?\b";
 const PLACE: &str = r"(?:(?:[Ss]ub)?[Ss]ec(?:tion|t)?s?\.?|[Ff]ig(?:ure)?s?\.?|[Tt]ab(?:le)?s?\.?|[Ee]q(?:uation|n)?s?\.?|[Aa]ppendix|Algorithm|Theorem|Lemma|Chapter|§+) ?\(?(?:\d+(?:\.\d+)*[a-z]?|[IVX]+(?:-[A-Z])?|[A-Z](?:\.?\d+)?)\b(?:\([a-z]\))?";
 
@@ -28,13 +28,16 @@ patterns! {
     CITATION = format!(r#"^ ?(?:{NUMERIC_CITATION}|[(\[](?:.*\p{{Lu}}.*[ ,])?{YEAR}(?:[,;:].*)?[)\]]|\[[A-Z][A-Za-z+]{{1,5}}\d\d.*\])$|et al\b"#);
     POINTER = format!(r"{PLACE}|^ ?\((?:see|cf\.?|shown|described) |https?:|www\.");
     /// A citation that is a part of the sentence cannot be taken out.
-    CITED_AS_NOUN = format!(r"(?:^|\b(?:[Ii]n|of|by|from|to|with|see|[Ff]ollowing|than|and|[Uu]nlike|[Ll]ike|[Rr]efs?\.) ){NUMERIC_CITATION}");
-    ASIDE = format!(r"(?:^|,? )(?:(?:[Aa]s|which (?:is|are)) )(?:(?:is|are|can be|we will|will be|we) )?(?:shown|seen|illustrated|described|discussed|depicted|reported|explained|summari[sz]ed|detailed|mentioned|noted|presented|listed|defined|see|show) (?:in {PLACE}(?: and \d+)?|above|below|earlier|before|previously),?|^(?:In|From|According to) {PLACE},|[,;] see {PLACE}|^{PLACE} (?:also |clearly )?(?:shows|indicates|suggests|demonstrates|reveals|illustrates) that");
+    CITED_AS_NOUN = format!(r"(?:^|\b(?:[Ii]n|of|by|from|to|with|see|[Ff]ollowing|than|and|[Uu]nlike|[Ll]ike|range|interval|[Rr]efs?\.) ){NUMERIC_CITATION}");
+    ASIDE = format!(r"(?:^|,? )(?:(?:[Aa]s|which (?:is|are)) )(?:(?:is|are|can be|we will|will be|we) )?(?:shown|seen|illustrated|described|discussed|depicted|reported|explained|summari[sz]ed|detailed|mentioned|noted|presented|listed|defined|see|show) (?:in {PLACE}(?: and \d+)?|above|below|earlier|before|previously),?|^(?:In|From|According to) {PLACE},|[,;] see {PLACE}|^{PLACE} (?:also |clearly )?(?:shows|demonstrates|reveals|illustrates) that");
     OPENER = r"^(?:(?:However|Moreover|Furthermore|Further|Therefore|Thus|Hence|Also|Additionally|Finally|First(?:ly)?|Second(?:ly)?|Third(?:ly)?|Next|Then|Lastly|Last|Similarly|Likewise|Consequently|Accordingly|Nevertheless|Nonetheless|Instead|Indeed|Specifically|More (?:specifically|precisely|importantly|formally)|Formally|Notably|Interestingly|Importantly|Unfortunately|Surprisingly|Intuitively|Overall|Meanwhile|Besides|Conversely|Alternatively|Still|Yet|So|Here|Now|Again|Clearly|Obviously|Subsequently|Afterwards?|That is|What(?:.s| is) more|In (?:addition|particular|contrast|fact|summary|conclusion|short|general|other words|turn|this (?:paper|work|study|article|section|report))|By contrast|On the (?:other hand|one hand|contrary)|As (?:a result|a consequence|such|expected)|For (?:example|instance|this (?:reason|purpose))|To (?:this end|that end|sum up|summari[sz]e|conclude|do (?:so|this))|At the same time),|(?:Moreover|Furthermore|Therefore|Thus|Hence|But|And|Yet|Finally|Then) |(?:However|So|Overall|Here|In this (?:paper|work|study|section))(?: (?:we|the|it|our|a)\b)|(?:Note|Notice|Recall|We note|We (?:can )?(?:see|observe)|It (?:should be noted|can be seen|is worth noting)) that) *";
     INTERJECTION = r", (?:however|therefore|thus|though|in turn|for example|for instance|on the other hand|in contrast),";
     FILLER = r"\b(We|we) (?:also|then|further|therefore|thus|now|next|additionally|first) ";
     /// Where a sentence can stop and still be whole.
-    TAIL = r"; |: |, (?:which|where|while|whereas|whose|but|so that|so|since|because|although|though|including|such as|e\.g\.|i\.e\.|for example|namely|especially|particularly|as well as|thus|thereby|and (?:we|it|they|thus|then|therefore|hence)|(?:suggest|indicat|allow|result|lead|mak|show|demonstrat|provid|enabl|yield|highlight|us|follow|achiev|giv)ing)[ ,]|—| – ";
+    TAIL = r"; |: |, (?:which|where|whose|so that|so|since|because|including|such as|e\.g\.|i\.e\.|for example|namely|especially|particularly|as well as|thus|thereby|and (?:we|it|they|thus|then|therefore|hence)|(?:suggest|indicat|allow|result|lead|mak|show|demonstrat|provid|enabl|yield|highlight|us|follow|achiev|giv)ing)[ ,]|—| – ";
+    /// Words that limit or reverse a claim, and so are never the part left out.
+    QUALIFIER = r"(?i)\b(?:but|not|no|never|only|except|unless|although|though|whereas|however|yet|up to|at (?:most|least)|non-?significant)\b|n[’']t\b";
+    REPORTED = r"\b(?:found|finds?|show(?:s|ed|n)?|suggests?|indicates?|argues?|observed?|demonstrates?|believe|assume|means) that ";
     SUBORDINATE = r"^(?:Although|Though|While|Whereas|Since|Because|If|When|As|Given|Despite|Unlike|To|For|In|With|By|After|Before|Once|Based|Using|Compared|Due|From|On|Under|Among|Inspired|Motivated|Following)\b";
     BROKEN = format!(r"{PLACE}|{NUMERIC_CITATION}|https?:|www\.|@|: where |[:,]$|[=∈∑∏←]|\b(?:as follows|the following|below|above|aforementioned|respectively\b.*:|(?:next|previous|this|last) (?:sub)?section|(?:rest|remainder) of (?:the|this) paper|is organi[sz]ed|[Ww]e (?:now )?turn to|will start with|[Tt]he (?:former|latter)|[Tt]h(?:e|is) (?:table|figure)s?)\b|^[Ww]here\b|^Let\b|\b(?:of|in|by|the|a|an|and|or|as|to|is|are|with|from|i\.e|e\.g)[ ,]*\.$");
     LEANS_BACK = r"^(?:(?:This|These|Those|That|Such|Both|Its|Their|They|It|He|She|His|Her|Another|Other|Others|Otherwise|Doing so|The (?:same|other|first|second|third|last|reason|resulting))\b|(?:\S+ ){1,3}(?:this|these|those|such|them)\b)";
@@ -48,12 +51,6 @@ pub struct Polished {
     pub is_whole: bool,
     /// It starts with "This" or the like, and so needs the sentence before it.
     pub leans_back: bool,
-}
-
-/// Whether the sentence makes a bullet that stands by itself.
-pub fn is_presentable(sentence: &str) -> bool {
-    let polished = polish(sentence);
-    polished.is_whole && !polished.leans_back
 }
 
 pub fn polish(sentence: &str) -> Polished {
@@ -113,12 +110,20 @@ pub(super) fn without_citations(text: &str) -> String {
     })
 }
 
+/// Of a bracket that `goes`, a part that qualifies the sentence stays.
 fn without_brackets(text: &str, goes: impl Fn(&str) -> bool) -> String {
     let kept = |found: &Captures<'_>| {
-        if goes(&found[0]) {
-            String::new()
-        } else {
-            found[0].to_owned()
+        if !goes(&found[0]) {
+            return found[0].to_owned();
+        }
+        let inside = found[0].trim_start();
+        let parts = inside[1..inside.len() - 1]
+            .split("; ")
+            .flat_map(|it| it.split(", see "));
+        let parts = parts.filter(|it| QUALIFIER.is_match(it) && !it.starts_with("but see"));
+        match parts.collect::<Vec<_>>().join("; ") {
+            kept if kept.is_empty() => kept,
+            kept => format!(" ({kept})"),
         }
     };
     BRACKETS.replace_all(text, kept).into_owned()
@@ -136,23 +141,9 @@ fn shortened(mut text: String) -> String {
     }
     let heads = TAIL
         .find_iter(&text)
-        .map(|it| (&text[..it.start()], it.as_str()))
-        .filter(|&(head, joint)| {
-            let lacks_main_clause = SUBORDINATE.is_match(head)
-                && head.split_once(", ").is_none_or(|it| words(it.1) < 5);
-            // A clause between two dashes is not the sentence's end.
-            let rest = &text[head.len() + joint.len()..];
-            let is_inserted =
-                joint.contains(['—', '–']) && (rest.contains(['—', '–']) || head.contains('—'));
-            words(head) >= 8
-                && has_verb(head)
-                && !lacks_main_clause
-                && !is_inserted
-                && !head.contains("not only")
-                && head.matches('(').count() == head.matches(')').count()
-        });
+        .filter(|it| can_stop(&text[..it.start()], it.as_str(), &text[it.end()..]));
     let heads: Vec<_> = heads
-        .map(|it| format!("{}.", it.0))
+        .map(|it| format!("{}.", &text[..it.start()]))
         .filter(|it| !BROKEN.is_match(it))
         .collect();
     let fitting = heads
@@ -160,6 +151,29 @@ fn shortened(mut text: String) -> String {
         .rfind(|it| words(it) <= COMFORTABLE + 4)
         .or(heads.first());
     fitting.cloned().unwrap_or(text)
+}
+
+/// Whether `head` is a whole sentence that still says what it did with `rest`.
+fn can_stop(head: &str, joint: &str, rest: &str) -> bool {
+    let lacks_main_clause =
+        SUBORDINATE.is_match(head) && head.split_once(", ").is_none_or(|it| words(it.1) < 5);
+    let before_relative = head.split(" that ").next().unwrap_or(head);
+    let claim = REPORTED.split(head).last().unwrap_or(head);
+    // A clause between two dashes or commas is not the sentence's end.
+    let is_inserted = joint.contains(['—', '–'])
+        && (rest.contains(['—', '–']) || head.contains('—'))
+        || rest
+            .split(", ")
+            .skip(1)
+            .filter_map(|it| it.split(' ').next())
+            .any(has_verb);
+    let splits_numbers = head.ends_with(char::is_numeric) && rest.starts_with(char::is_numeric);
+    words(head) >= 8
+        && has_verb(before_relative)
+        && has_verb(claim)
+        && !(lacks_main_clause || is_inserted || splits_numbers)
+        && !QUALIFIER.is_match(rest)
+        && head.matches('(').count() == head.matches(')').count()
 }
 
 /// A cheap sign that a clause is one: a subject that always has a verb, or a common verb.
@@ -191,6 +205,11 @@ fn words(text: &str) -> usize {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    fn is_presentable(sentence: &str) -> bool {
+        let polished = polish(sentence);
+        polished.is_whole && !polished.leans_back
+    }
 
     #[test]
     fn a_bullet_loses_what_only_makes_sense_in_the_paper() {
@@ -245,8 +264,24 @@ mod tests {
     }
 
     #[test]
-    fn a_sentence_is_never_cut_before_its_main_clause() {
-        let sentence = "Although the probes that we have tested on the site are cheap and small, which helps the crew a lot in winter, few sites own any.";
-        assert_eq!(polish(sentence).text, sentence);
+    fn what_a_sentence_claims_is_never_cut() {
+        for sentence in [
+            "Although the probes that we have tested on the site are cheap and small, which helps the crew a lot in winter, few sites own any.",
+            "The probe is the best of all those on the site in the summer months, but it fails whenever there is rain or snow.",
+            "The probe is the best of all those on the site in the summer months, especially at noon, and only when the heap is dry.",
+            "We found that the cheap probes in the core of every heap, which the crew reads from the office each day, break in winter.",
+            "The share of heaps on the site that the crew has to turn twice a week is in the end 20 – 30 of every hundred.",
+            "The probe saves many of the turns (only in summer) that the crew of a large site would do on the usual weekly schedule.",
+            "Scores lie in [0, 1] for all heaps.",
+        ] {
+            assert_eq!(polish(sentence).text, sentence);
+        }
+        assert_eq!(
+            polish("Wet heaps rot faster (not significant; see Table 2).").text,
+            "Wet heaps rot faster (not significant)."
+        );
+        assert!(!is_presentable(
+            "Figure 3 suggests that rain cools the core."
+        ));
     }
 }

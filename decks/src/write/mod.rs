@@ -84,7 +84,7 @@ impl Deck {
                 if !lost.is_empty() {
                     let lost: String = lost.into_iter().take(20).collect();
                     log::warn!(
-                        "{}: pdflatex has no glyph for these, which are shown as ?: {lost}",
+                        "{}: pdflatex has no glyph for these, which lose their accent or are shown as ?: {lost}",
                         path.display()
                     );
                 }

@@ -27,7 +27,7 @@ const ACCENTS: &str = "\u{300}` \u{301}' \u{302}^ \u{303}~ \u{304}= \u{306}u \u{
 /// Greek letters that TeX writes with Latin ones.
 const TWINS: &str = "ΑA ΒB ΕE ΖZ ΗH ΙI ΚK ΜM ΝN ΟO ΡP ΤT ΧX οo ‐- ⁄/";
 
-/// A character with no glyph becomes `?`, and is added to `lost`.
+/// A character with no glyph becomes its bare letter or `?`, and is added to `lost`.
 pub fn escape(text: &str, lost: &mut BTreeSet<char>) -> String {
     let mut escaped = String::new();
     let (mut previous, mut run) = (' ', 0);
@@ -43,7 +43,8 @@ pub fn escape(text: &str, lost: &mut BTreeSet<char>) -> String {
         }
         escaped += &glyph(character).unwrap_or_else(|| {
             lost.insert(character);
-            "?".into()
+            let letter = character.nfd().next().filter(char::is_ascii_alphabetic);
+            letter.unwrap_or('?').into()
         });
         previous = character;
     }
@@ -83,10 +84,11 @@ fn glyph(character: char) -> Option<String> {
                         format!("\\textsuperscript{{{}}}", whole()?)
                     }
                     ('\u{2080}'..='\u{209c}', _) => format!("\\textsubscript{{{}}}", whole()?),
-                    (_, &[base, mark, ..])
-                        if base.is_ascii_alphabetic() && find(ACCENTS, mark).is_some() =>
-                    {
-                        format!("\\{}{{{base}}}", find(ACCENTS, mark)?)
+                    (_, &[base, '\u{300}'..='\u{337}', ..]) if base.is_ascii_alphabetic() => {
+                        let mut accents = parts[1..].iter().map(|&it| find(ACCENTS, it));
+                        accents.try_fold(base.to_string(), |letter, accent| {
+                            Some(format!("\\{}{{{letter}}}", accent?))
+                        })?
                     }
                     // A stroke through a relation turns its meaning round.
                     (_, &[.., '\u{338}']) => format!("\\ensuremath{{\\not}}{}", whole()?),
@@ -114,10 +116,11 @@ mod tests {
                 "α ≤ 10⁻³",
                 r"\ensuremath{\alpha} \ensuremath{\leq} 10\textsuperscript{\ensuremath{\mathord{-}}}\textsuperscript{3}",
             ),
+            ("ễ ư", r"\~{\^{e}} u"),
             ("Güç 語", r#"G\"{u}\c{c} ?"#),
         ] {
             assert_eq!(escape(text, &mut lost), expected);
         }
-        assert_eq!(lost, ['語'].into());
+        assert_eq!(lost, ['ư', '語'].into());
     }
 }

@@ -153,14 +153,30 @@ fn copy(package: &mut Package<'_>, links: &[Link]) -> Result<Parts, String> {
         parts.add(&part, content_type(&part), package.bytes(&part)?);
         let list = Package::relationships_name(&part);
         if package.has(&list) {
-            parts.add(&list, "", package.bytes(&list)?);
+            parts.add(&list, "", without_old_slides(&package.text(&list)?)?.into());
+            let linked = package.relationships(&part)?.into_iter();
             waiting.extend(
-                package
-                    .relationships(&part)?
-                    .into_iter()
+                linked
+                    .filter(|it| it.kind != "slide")
                     .filter_map(|it| it.part),
             );
         }
     }
     Ok(parts)
+}
+
+/// A master's button that led to one of the template's slides leads to the new title slide.
+fn without_old_slides(list: &str) -> Result<String, String> {
+    let list = list.trim_start();
+    let (tree, mut changed) = (xml::parse(list)?, list.to_owned());
+    let links = tree.root_element().children().rev();
+    for link in links.filter(|it| {
+        it.attribute("Type")
+            .is_some_and(|it| it.ends_with("/slide"))
+    }) {
+        if let Some(target) = link.attribute_node("Target") {
+            changed.replace_range(target.range_value(), "/ppt/slides/slide1.xml");
+        }
+    }
+    Ok(changed)
 }

@@ -1,35 +1,30 @@
 //! Papers and talks in Markdown.
 
-use paperdeck_data::{Document, Figure, FigureKind, Section, meaning};
-use pulldown_cmark::{Event, Options, Parser, Tag, TagEnd};
+mod pieces;
 
+use paperdeck_data::{Document, Figure, FigureKind, Section, meaning};
+
+use self::pieces::{Piece, pieces};
 use crate::outline::{self, abstract_after_label, headed, names, push_paragraph, split_number};
 use crate::talk::{self, Slide};
 
-enum Piece {
-    Metadata(String),
-    Heading(u8, String),
-    Paragraph(String),
-    Picture(String),
-    Break,
-}
-
+/// Plain text has rules and number signs too, so the marks must be on what reads as a heading.
 pub fn is_markdown(text: &str) -> bool {
-    let is_heading =
-        |line: &str| line.starts_with('#') && line.trim_start_matches('#').starts_with(' ');
-    let is_underline = |line: &str| {
-        line.len() >= 3
-            && ['=', '-']
-                .iter()
-                .any(|&mark| line.trim_matches(mark).is_empty())
+    let lines: Vec<_> = text.trim_start().lines().map(str::trim_end).collect();
+    let is_heading = |line: &&str| {
+        let words = line.trim_start_matches('#');
+        words.len() < line.len()
+            && words.starts_with(' ')
+            && !words[1..].starts_with(char::is_lowercase)
     };
-    text.lines().map(str::trim_end).any(is_heading)
-        || text
-            .lines()
-            .map(str::trim_end)
-            .filter(|it| is_underline(it))
-            .count()
-            >= 2
+    let is_rule = |line: &str, mark: char| line.len() >= 3 && line.trim_matches(mark).is_empty();
+    let is_marked = |pair: &[&str]| {
+        let is_bold = pair[0].starts_with("**") && pair[0].ends_with("**");
+        let is_underlined = is_rule(pair[1], '=') || is_rule(pair[1], '-');
+        (is_bold || is_underlined) && pair[0].split(' ').count() <= 4 && meaning(pair[0]).is_some()
+    };
+    let has_metadata = matches!(lines[..], ["---", keys, ..] if keys.contains(':'));
+    has_metadata || lines.iter().any(is_heading) || lines.windows(2).any(is_marked)
 }
 
 pub fn read_paper(text: &str) -> Document {
@@ -37,8 +32,20 @@ pub fn read_paper(text: &str) -> Document {
         sections: vec![Section::default()],
         ..Document::default()
     };
-    for piece in pieces(text) {
+    let pieces = pieces(text);
+    let has_headings = pieces
+        .iter()
+        .filter(|it| matches!(it, Piece::Heading(..)))
+        .count()
+        > 2;
+    for piece in pieces {
         let last = paper.sections.len() - 1;
+        let piece = match piece {
+            Piece::Bold(words) if !has_headings => {
+                Piece::Heading(1 + headed(&words, None).level.unwrap_or(1), words)
+            }
+            other => other,
+        };
         match piece {
             Piece::Metadata(keys) => read_metadata(&keys, &mut paper),
             Piece::Heading(_, words) if last == 0 && words == paper.title => {}
@@ -51,7 +58,12 @@ pub fn read_paper(text: &str) -> Document {
                 level: Some(level),
                 ..headed(&words, None)
             }),
-            Piece::Paragraph(words) => push_paragraph(&mut paper.sections[last].text, &words),
+            Piece::Item(words) if !paper.sections[last].text.is_empty() => {
+                paper.sections[last].text += &format!("\n\n{words}")
+            }
+            Piece::Paragraph(words) | Piece::Bold(words) | Piece::Item(words) => {
+                push_paragraph(&mut paper.sections[last].text, &words)
+            }
             Piece::Picture(caption) if !caption.is_empty() => {
                 let number = (paper.figures.len() + 1).to_string();
                 paper.figures.push(Figure {
@@ -80,8 +92,8 @@ pub fn read_paper(text: &str) -> Document {
 }
 
 fn can_be_title(heading: &str) -> bool {
-    let is_numbered = split_number(heading).0.starts_with(char::is_numeric);
-    !is_numbered && (meaning(heading).is_none() || heading.split(' ').count() > 2)
+    let is_first_section = matches!(split_number(heading).0, "0" | "1");
+    !is_first_section && (meaning(heading).is_none() || heading.split(' ').count() > 2)
 }
 
 /// A slide starts at each heading and after each `---`.
@@ -98,7 +110,9 @@ pub fn read_talk(text: &str) -> Document {
                 });
             }
             Piece::Break => slides.push(Slide::default()),
-            Piece::Paragraph(line) => slides[last].lines.push(line),
+            Piece::Paragraph(line) | Piece::Bold(line) | Piece::Item(line) => {
+                slides[last].lines.push(line)
+            }
             Piece::Metadata(_) | Piece::Picture(_) => {}
         }
     }
@@ -107,51 +121,6 @@ pub fn read_talk(text: &str) -> Document {
         slides,
         matches!(levels[..], [first, second, ..] if first < second),
     )
-}
-
-/// The text of the headings and paragraphs. Code, tables, footnotes and formulas are left out.
-fn pieces(text: &str) -> Vec<Piece> {
-    let options = Options::ENABLE_TABLES
-        | Options::ENABLE_FOOTNOTES
-        | Options::ENABLE_MATH
-        | Options::ENABLE_YAML_STYLE_METADATA_BLOCKS
-        | Options::ENABLE_HEADING_ATTRIBUTES;
-    let (mut pieces, mut words, mut hidden, mut picture) = (Vec::new(), String::new(), 0, 0);
-    let take = |words: &mut String| paperdeck_data::bullets::printable(&std::mem::take(words));
-    for event in Parser::new_ext(text.trim_start_matches('\n'), options) {
-        match event {
-            Event::Start(Tag::CodeBlock(_) | Tag::Table(_) | Tag::FootnoteDefinition(_)) => {
-                hidden += 1
-            }
-            Event::End(TagEnd::CodeBlock | TagEnd::Table | TagEnd::FootnoteDefinition) => {
-                hidden -= 1
-            }
-            _ if hidden > 0 => {}
-            Event::Text(text) | Event::Code(text) | Event::InlineMath(text) => words += &text,
-            Event::SoftBreak | Event::HardBreak | Event::DisplayMath(_) => words.push(' '),
-            Event::Start(Tag::Image { .. }) => picture = words.len(),
-            Event::End(TagEnd::Image) => pieces.push(Piece::Picture(take(
-                &mut words.split_off(picture.min(words.len())),
-            ))),
-            Event::End(TagEnd::MetadataBlock(_)) => {
-                pieces.push(Piece::Metadata(std::mem::take(&mut words)))
-            }
-            Event::End(TagEnd::Heading(level)) => {
-                pieces.push(Piece::Heading(level as u8, take(&mut words)))
-            }
-            Event::End(TagEnd::Paragraph | TagEnd::Item)
-            | Event::Start(Tag::List(_) | Tag::Heading { .. }) => {
-                pieces.extend(
-                    Some(take(&mut words))
-                        .filter(|it| !it.is_empty())
-                        .map(Piece::Paragraph),
-                );
-            }
-            Event::Rule => pieces.push(Piece::Break),
-            _ => {}
-        }
-    }
-    pieces
 }
 
 /// Pandoc's `title`, `author` and `abstract`, each on its line or on indented lines under it.
@@ -179,5 +148,54 @@ fn read_metadata(keys: &str, paper: &mut Document) {
             }
             _ => {}
         }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_ruled_table_or_a_hash_does_not_make_text_markdown() {
+        assert!(!is_markdown(
+            "Heaps\n\nIntroduction\nWe count the\n# of turns.\n\nTable 1\n-----\na b\n-----\n"
+        ));
+        assert!(
+            [
+                "# Heaps\nText.",
+                "Results\n---\nText.",
+                "**Results**\n\nText."
+            ]
+            .map(is_markdown)
+                == [true; 3]
+        );
+    }
+
+    #[test]
+    fn bold_lines_are_headings_where_there_are_no_others() {
+        let paper = read_paper(
+            "# 10 Rules for Heaps\n\n**1. Introduction**\n\nAir.\n\n**2. Results**\n\n- rain\n- snow",
+        );
+        let sections: Vec<_> = paper
+            .sections
+            .iter()
+            .map(|it| (&*it.heading, &*it.text))
+            .collect();
+        assert_eq!(paper.title, "10 Rules for Heaps");
+        assert_eq!(
+            sections,
+            [("Introduction", "Air."), ("Results", "rain\n\nsnow")]
+        );
+    }
+
+    #[test]
+    fn html_and_prices_keep_their_meaning() {
+        let paper = read_paper(
+            "Heaps<sup>1,2</sup> of 10<sup>3</sup> kg<br>cost $5-$10.\n\n<p>Air &amp; <b>rain</b>.</p>\n\n<!-- no -->\n",
+        );
+        assert_eq!(
+            paper.sections[0].text,
+            "Heaps of 10³ kg cost $5-$10.\n\nAir & rain."
+        );
     }
 }
