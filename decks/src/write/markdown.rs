@@ -15,13 +15,13 @@ const PIXELS_A_POINT: f64 = 4.0 / 3.0;
 const DIRECTIVES: &str = "<!--
 paginate: true
 style: |
-  section { display: block; padding: 36px 75px; font: 28px/1.2 Arial, sans-serif; }
-  section:first-of-type { align-content: center; }
+  section { display: block; align-content: start; padding: 36px 75px; font: 28px/1.2 Arial, sans-serif; }
+  section:has(h1) { align-content: center; }
   h2 { margin: 12px 0 32px; font-size: 38px; }
   li { margin-bottom: 0.4em; }
   section:has(img) { font-size: 23px; }
   p:has(img) { margin: 0; font-size: 17px; text-align: center; }
-  img[alt~=beside] { margin-left: 24px; }
+  img[alt~=beside] { margin-left: 24px; max-width: none; }
   p:has(img[alt~=beside]) { float: right; width: min-content; }
 -->
 ";

@@ -118,9 +118,12 @@ impl Args {
                     deck.with_context(|| job.source.name().display().to_string())
                 }
             });
-            let delivered = deck.and_then(|deck| match &job.file {
-                Some(file) => Ok(deck.save(file, targets.format, template.as_ref())?),
-                None => Ok(printed.extend(deck.to_text(targets.format))),
+            let delivered = deck.and_then(|deck| {
+                match &job.file {
+                    Some(file) => deck.save(file, targets.format, template.as_ref())?,
+                    None => printed.extend(deck.to_text(targets.format)),
+                }
+                Ok(())
             });
             failures.extend(delivered.err());
         }

@@ -185,8 +185,15 @@ impl<'a> Plan<'a> {
 
 /// The section called "Results" or "Conclusion" is never the one to be left out.
 fn is_named(index: &Index, sentence: usize, topic: Topic) -> bool {
-    let heading = index.unit_of(sentence).headings.last();
-    topic != Topic::Method && heading.is_some_and(|it| it.to_lowercase().contains(topic.name()))
+    let mut headings = index
+        .unit_of(sentence)
+        .headings
+        .iter()
+        .rev()
+        .map(|it| it.to_lowercase());
+    let is_named = headings.next().is_some_and(|it| it.contains(topic.name()))
+        || headings.any(|it| it.trim_end_matches('s') == topic.name());
+    topic != Topic::Method && is_named
 }
 
 /// How many bullets that stand alone the heading still has to offer, `point` among them.

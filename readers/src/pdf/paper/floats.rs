@@ -5,8 +5,8 @@ use paperdeck_data::{Figure, FigureKind};
 
 use super::blocks::Block;
 use super::captions::{self, Label};
-use super::headings;
 use super::typeset::Typeset;
+use super::{footnotes, headings};
 use crate::hyphens::Vocabulary;
 use crate::pdf::{Page, across, along};
 
@@ -113,7 +113,11 @@ impl<'a> Scene<'a> {
             .filter_map(|(index, block)| Some((index, captions::label(block, typeset)?)));
         let captions: Vec<_> = labels.take(MOST_CAPTIONS).collect();
         let (mut walls, mut items) = (Vec::new(), Vec::new());
+        let separators = footnotes::separators(blocks, page, typeset);
         for (index, block) in blocks.iter().enumerate() {
+            // TeX may put a float under the footnotes.
+            let is_footnote = block.first().words[0].starts_with_mark
+                && separators.iter().any(|it| it.is_above(block));
             let is_caption = captions.iter().any(|it| it.0 == index);
             let is_title = block.page == 1
                 && block.first().size > 1.15 * typeset.size
@@ -121,6 +125,7 @@ impl<'a> Scene<'a> {
                 && block.bounds.y0 < 0.25 * page.bounds.height();
             if is_caption
                 || is_title
+                || is_footnote
                 || block.is_prose(typeset)
                 || headings::is_evident(block, typeset)
             {

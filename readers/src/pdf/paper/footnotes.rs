@@ -5,13 +5,29 @@ use super::typeset::Typeset;
 use crate::pdf::Page;
 
 pub fn remove(blocks: &mut Vec<Block>, page: &Page, typeset: &Typeset) {
+    let rules = separators(blocks, page, typeset);
+    blocks.retain(|block| !rules.iter().any(|rule| rule.is_above(block)));
+}
+
+/// The short rule over a column's footnotes.
+#[derive(Clone, Copy)]
+pub struct Separator {
+    lane: usize,
+    height: f64,
+}
+
+impl Separator {
+    pub fn is_above(self, block: &Block) -> bool {
+        block.lane == Some(self.lane) && block.first().baseline > self.height
+    }
+}
+
+pub fn separators(blocks: &[Block], page: &Page, typeset: &Typeset) -> Vec<Separator> {
     let Some(number) = blocks.first().map(|block| block.page) else {
-        return;
+        return Vec::new();
     };
+    let mut found = Vec::new();
     for (lane, column) in typeset.columns(number).iter().enumerate() {
-        let is_below = |block: &Block, height: f64| {
-            block.lane == Some(lane) && block.first().baseline > height
-        };
         let rules = page.drawings.iter().map(|it| it.bounds).filter(|rule| {
             let is_short = (0.08..0.6).contains(&(rule.width() / column.width()));
             is_short
@@ -22,14 +38,17 @@ pub fn remove(blocks: &mut Vec<Block>, page: &Page, typeset: &Typeset) {
         let separators = rules.map(|rule| rule.y0).filter(|&height| {
             let first = blocks
                 .iter()
-                .find(|block| is_below(block, height))
+                .find(|block| Separator { lane, height }.is_above(block))
                 .map(Block::first);
             first.is_some_and(|line| {
                 line.baseline - height < 2.0 * typeset.size && line.words[0].starts_with_mark
             })
         });
-        if let Some(height) = separators.reduce(f64::min) {
-            blocks.retain(|block| !is_below(block, height));
-        }
+        found.extend(
+            separators
+                .reduce(f64::min)
+                .map(|height| Separator { lane, height }),
+        );
     }
+    found
 }
