@@ -7,12 +7,35 @@ use anyhow::{Error, Result};
 use paperdeck_data::{Dataset, Entry, Split, parse_document};
 
 /// Stands for the example papers wherever a dataset's path is asked for.
-const EXAMPLES: &str = "builtin:examples";
+pub const EXAMPLES: &str = "builtin:examples";
 
-pub const PRESETS: [(&str, &str); 3] = [
-    ("quick", include_str!("../configs/quick.toml")),
-    ("cpu", include_str!("../configs/cpu.toml")),
-    ("thesis", include_str!("../configs/thesis.toml")),
+macro_rules! presets {
+    ($($name:literal),*) => {
+        [$(($name, include_str!(concat!("../configs/", $name, ".toml")))),*]
+    };
+}
+
+pub const PRESETS: [(&str, &str); 20] = presets![
+    "quick",
+    "cpu",
+    "thesis",
+    "ranker",
+    "scibertsum",
+    "scibertsum-cpu",
+    "bertsum",
+    "bertsum-cpu",
+    "summarunner",
+    "summarunner-cpu",
+    "bart",
+    "bart-cpu",
+    "pegasus",
+    "pegasus-cpu",
+    "section-bart",
+    "section-bart-cpu",
+    "section-t5",
+    "section-t5-cpu",
+    "d2s",
+    "d2s-cpu"
 ];
 
 macro_rules! example {

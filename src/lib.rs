@@ -21,8 +21,12 @@ mod builtin;
 pub mod cli;
 mod model;
 mod paper;
+mod prediction;
+mod reproduce;
+mod scoring;
 mod summariser;
 mod training;
+mod wrong_call;
 
 pub use api::{Deck, Error, Paper, Summariser, Training, rouge};
 pub use paperdeck_data::Topic;

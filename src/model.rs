@@ -9,7 +9,7 @@ use paperdeck_checkpoints::{
 use paperdeck_data::Topic;
 use paperdeck_model::search::Settings;
 use paperdeck_model::{Config, Engine, Runtime, Source};
-use paperdeck_train::{Models, Recipe, find_models};
+use paperdeck_train::{Content, Models, Recipe, find_models};
 
 /// The systems that are not networks.
 pub const BUILT_IN: [&str; 6] = ["default", "ranker", "textrank", "lead", "lead20", "oracle"];
@@ -33,7 +33,18 @@ pub fn locate_one(name: &str, topic: Option<Topic>) -> Result<PathBuf> {
         "{name} is a built-in system, and this command needs a network; for a folder of that name, write ./{name}"
     );
     let mut folders = match locate(name)? {
+        Models::D2s { generator, .. } => {
+            ensure!(
+                topic.is_none(),
+                "{name} is a D2S model, which has no topics; drop --topic"
+            );
+            return Ok(generator);
+        }
         Models::One(folder) => {
+            ensure!(
+                Content::of(&folder) == Content::Writer,
+                "{name} picks or finds text and writes none; `predict` and `slides` take such models"
+            );
             let own = Recipe::load(&folder)?.and_then(|recipe| recipe.topic);
             if let Some(own) = own.filter(|&own| topic.is_some_and(|topic| topic != own)) {
                 bail!("{name} is the model for {own}; drop --topic, or name the whole run");

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use anyhow::{Result, ensure};
 use paperdeck_data::{Document, Figure, Kind, Rules};
-use paperdeck_decks::{Composed, Cropper, Deck, Length, Material, compose};
+use paperdeck_decks::{Composed, Cropper, Deck, Length, Material, compose, compose_to_titles};
 use paperdeck_readers::{Reader, Source, crop};
 use rayon::prelude::*;
 
@@ -41,9 +41,23 @@ impl Paper {
 
     /// A deck with no bullet at all is an error.
     pub fn deck(&self, material: &Material, rules: Rules, length: Length) -> Result<Deck> {
+        self.composed(|cropper| compose(&self.document, material, rules, length, cropper))
+    }
+
+    /// A slide for each title, from the material that is offered for it.
+    pub fn deck_to_titles(
+        &self,
+        offers: &[(String, Material)],
+        rules: Rules,
+        length: Length,
+    ) -> Result<Deck> {
+        self.composed(|cropper| compose_to_titles(&self.document, offers, rules, length, cropper))
+    }
+
+    fn composed(&self, compose: impl Fn(Option<Cropper<'_>>) -> Composed) -> Result<Deck> {
         let cropper: Cropper<'_> = &|figures| self.crop(figures);
-        let cropper = (!matches!(self.pdf, Pdf::None)).then_some(cropper);
-        let Composed { deck, warnings } = compose(&self.document, material, rules, length, cropper);
+        let Composed { deck, warnings } =
+            compose((!matches!(self.pdf, Pdf::None)).then_some(cropper));
         for warning in warnings {
             log::warn!("{}: {warning}", self.source.name().display());
         }

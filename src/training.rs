@@ -8,6 +8,7 @@ use paperdeck_files::read_text;
 use paperdeck_train::{Corpus, TrainConfig};
 
 use crate::builtin::{self, PRESETS};
+use crate::wrong_call::WrongCall;
 
 /// `name` is a preset's, or a file's path.
 pub fn read_config(name: &str) -> Result<TrainConfig> {
@@ -20,6 +21,20 @@ pub fn read_config(name: &str) -> Result<TrainConfig> {
         }
     };
     TrainConfig::parse(&text).with_context(|| name.to_owned())
+}
+
+/// `changes` are as `--set` takes them.
+pub fn apply_changes(config: &mut TrainConfig, changes: &[String]) -> Result<(), WrongCall> {
+    for change in changes {
+        let wrong = |problem: &str| WrongCall(format!("--set {change}: {problem}"));
+        let (key, value) = change
+            .split_once('=')
+            .ok_or_else(|| wrong("write it as KEY=VALUE"))?;
+        config
+            .set(key.trim(), value.trim())
+            .map_err(|error| wrong(&error.to_string()))?;
+    }
+    Ok(())
 }
 
 pub fn read_corpus(config: &TrainConfig, topic: Option<Topic>) -> Result<Corpus> {
@@ -57,7 +72,7 @@ mod tests {
     #[test]
     fn every_preset_is_valid() {
         for (name, _) in PRESETS {
-            assert_eq!(read_config(name).unwrap().model, "facebook/bart-base");
+            assert_ne!(read_config(name).unwrap(), TrainConfig::default());
         }
     }
 

@@ -27,12 +27,12 @@ pub fn is_adapter_folder(folder: &Path) -> bool {
     folder.join(SETTINGS).is_file()
 }
 
-/// The model that an adapter was trained on.
-#[derive(Clone, Debug, PartialEq)]
+/// The model that an adapter, or a head, was trained on.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Base {
     /// A hub name or a folder.
     pub name: String,
-    /// Of its weights as an LED.
+    /// Of its weights as the adapter meets them: a BART's may have become an LED's.
     pub checksum: u32,
 }
 
@@ -190,7 +190,7 @@ impl Base {
             return Err(refuse("is an adapter itself"));
         }
         let mut base = Checkpoint::load(&found)?;
-        if base.description.is_bart() {
+        if base.description.is_bart() && config.is_led() {
             base = (base.into_led(Conversion::default()))
                 .map_err(|cause| refuse(&format!("is no LED: {cause}")))?;
         }

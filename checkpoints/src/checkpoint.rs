@@ -39,7 +39,7 @@ impl Checkpoint {
     pub fn load(folder: &Path) -> Result<Self, FileError> {
         let (config, fields) = read_config(folder)?;
         let (tokenizer, weights) = rayon::join(
-            || Tokenizer::load(folder),
+            || Tokenizer::load(folder, Some(config.family)),
             || match StoredAdapter::load(folder, &config)? {
                 Some(it) => Ok(it
                     .adapter
@@ -59,7 +59,8 @@ impl Checkpoint {
 impl Description {
     pub fn load(folder: &Path) -> Result<Self, FileError> {
         let (config, fields) = read_config(folder)?;
-        Self::new(folder, config, fields, Tokenizer::load(folder)?)
+        let tokenizer = Tokenizer::load(folder, Some(config.family))?;
+        Self::new(folder, config, fields, tokenizer)
     }
 
     fn new(
@@ -89,6 +90,15 @@ impl Description {
             tokenizer,
             fields,
         })
+    }
+
+    /// The longest input that it was made for. T5 takes more, and reads it badly.
+    pub fn usual_input(&self) -> usize {
+        let stated = self.fields.get("n_positions").and_then(Value::as_u64);
+        match self.config.t5() {
+            Some(_) => stated.unwrap_or(512) as usize,
+            None => self.config.encoder.positions,
+        }
     }
 
     /// The kinds of dropout that the config asks for and that training here does not apply.
@@ -122,11 +132,18 @@ impl Description {
             &folder.join(GENERATION_CONFIG),
             &self.generation.to_json(&self.config),
         )?;
-        self.tokenizer.save(folder, self.config.encoder.positions)
+        self.tokenizer.save(folder, self.usual_input())
     }
 }
 
 fn read_config(folder: &Path) -> Result<(Config, Map<String, Value>), FileError> {
+    read_config_by(folder, config::parse)
+}
+
+pub(crate) fn read_config_by<T>(
+    folder: &Path,
+    parse: fn(Fields<'_>) -> Result<T, String>,
+) -> Result<(T, Map<String, Value>), FileError> {
     if !is_model_folder(folder) {
         return Err(FileError::new(
             folder,
@@ -135,7 +152,6 @@ fn read_config(folder: &Path) -> Result<(Config, Map<String, Value>), FileError>
     }
     let path = folder.join(CONFIG);
     let fields = read_json(&path, "a model's config")?;
-    let config =
-        config::parse(Fields(&fields)).map_err(|problem| FileError::new(&path, problem))?;
+    let config = parse(Fields(&fields)).map_err(|problem| FileError::new(&path, problem))?;
     Ok((config, fields))
 }

@@ -1,6 +1,6 @@
 //! BART to LED: longer positions, a sliding window, and projections for the global tokens.
 
-use paperdeck_model::{EncoderAttention, HostTensor, Weights};
+use paperdeck_model::{EncoderAttention, Family, HostTensor, Weights};
 
 use crate::config::LARGEST_SIZE;
 use crate::{Checkpoint, Description};
@@ -26,6 +26,8 @@ impl Default for Conversion {
 #[derive(Debug, thiserror::Error)]
 pub enum ConversionError {
     #[error("it is an LED already")]
+    Already,
+    #[error("it is no BART")]
     NotBart,
     #[error("it scales its embeddings, which LED cannot do")]
     ScaledEmbedding,
@@ -37,7 +39,7 @@ pub enum ConversionError {
 
 impl Description {
     pub fn is_bart(&self) -> bool {
-        self.config.encoder_attention == EncoderAttention::Full
+        self.config.family == Family::Bart && !self.config.is_led()
     }
 
     pub fn into_led(mut self, conversion: Conversion) -> Result<Self, ConversionError> {
@@ -50,7 +52,9 @@ impl Description {
             .encoder
             .positions
             .saturating_mul(position_copies);
-        if !self.is_bart() {
+        if self.config.is_led() {
+            return Err(ConversionError::Already);
+        } else if !self.is_bart() {
             return Err(ConversionError::NotBart);
         } else if self.config.scale_embedding {
             return Err(ConversionError::ScaledEmbedding);

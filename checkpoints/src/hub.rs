@@ -12,7 +12,7 @@ use paperdeck_files::{FileError, write_atomically};
 
 use crate::checkpoint::{CONFIG, GENERATION_CONFIG};
 use crate::tensors::{WEIGHT_FILES, shards};
-use crate::tokenizer::{TOKENIZER, TOKENIZER_CONFIG, VOCABULARY_AND_MERGES};
+use crate::tokenizer::{MERGES, TOKENIZER_CONFIG, TOKENIZER_FILES, VOCABULARY};
 
 #[derive(Debug, thiserror::Error)]
 pub enum HubError {
@@ -95,8 +95,8 @@ impl Hub {
         }
         let snapshot = Snapshot::open(self, model)?;
         snapshot.require(&[CONFIG])?;
-        if snapshot.require(&[TOKENIZER, VOCABULARY_AND_MERGES[0]])? != TOKENIZER {
-            snapshot.require(&[VOCABULARY_AND_MERGES[1]])?;
+        if snapshot.require(&TOKENIZER_FILES)? == VOCABULARY {
+            snapshot.require(&[MERGES])?;
         }
         if parts == Parts::All {
             for shard in shards(&snapshot.folder(), snapshot.require(&WEIGHT_FILES)?)? {

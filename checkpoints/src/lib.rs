@@ -2,6 +2,7 @@
 //! tokenisers, and the conversion of BART to LED.
 
 mod adapter;
+mod bert;
 mod checkpoint;
 mod config;
 mod convert;
@@ -9,14 +10,17 @@ mod generation;
 mod hub;
 mod keys;
 mod tensors;
+mod tiny;
 mod tokenizer;
 
 pub use adapter::{BASE_FOLDER, Base, StoredAdapter, checksum_of, is_adapter_folder};
+pub use bert::BertDescription;
 pub use checkpoint::{Checkpoint, Description, is_model_folder};
 pub use config::LARGEST_SIZE;
 pub use convert::{Conversion, ConversionError};
 pub use generation::{Decoding, DecodingError, GenerationConfig};
 pub use hub::{Hub, HubError, Parts};
-pub use keys::key_of;
+pub use keys::{Layout, key_of};
 pub use tensors::{Pending, read_tensors, write_tensors};
+pub use tiny::write_tiny_model;
 pub use tokenizer::{Encoded, TextError, Tokenizer};

@@ -14,9 +14,7 @@ const BEAMER_MARK: &str = "I ";
 
 /// A talk's bullets by topic, without marks or control characters, and with wrapped lines rejoined.
 pub fn of_talk(talk: &Document, rules: Rules) -> PerTopic<Vec<String>> {
-    let lines = talk.sections.iter().flat_map(|slide| slide.text.lines());
-    // One or two such lines may well be the pronoun.
-    let is_beamer = lines.filter(|line| line.starts_with(BEAMER_MARK)).count() > 2;
+    let is_beamer = is_beamer(talk);
     (talk.texts(rules, Kind::Talk).into_iter())
         .map(|(topic, slides)| {
             let bullets = slides
@@ -25,6 +23,22 @@ pub fn of_talk(talk: &Document, rules: Rules) -> PerTopic<Vec<String>> {
             (topic, bullets.collect())
         })
         .collect()
+}
+
+/// The same for each slide.
+pub fn by_slide(talk: &Document) -> Vec<Vec<String>> {
+    let is_beamer = is_beamer(talk);
+    (talk
+        .sections
+        .iter()
+        .map(|slide| of_slide(&slide.text, is_beamer)))
+    .collect()
+}
+
+fn is_beamer(talk: &Document) -> bool {
+    let lines = talk.sections.iter().flat_map(|slide| slide.text.lines());
+    // One or two such lines may well be the pronoun.
+    lines.filter(|line| line.starts_with(BEAMER_MARK)).count() > 2
 }
 
 fn of_slide(text: &str, is_beamer: bool) -> Vec<String> {

@@ -6,7 +6,7 @@ use std::path::Path;
 use paperdeck_files::{FileError, Numbered, read_json_lines};
 use serde::{Deserialize, Serialize};
 
-use crate::document::text;
+use crate::document::{lenient, text};
 use crate::{Entry, PerTopic, Summary};
 
 #[derive(Clone, Debug, PartialEq, Deserialize)]
@@ -46,6 +46,13 @@ pub struct Prediction {
     pub text: String,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub topics: Option<PerTopic<String>>,
+    /// A text for each slide of the authors' talk, from a system that writes to their titles.
+    #[serde(
+        default,
+        deserialize_with = "lenient",
+        skip_serializing_if = "Option::is_none"
+    )]
+    pub slides: Option<Vec<String>>,
 }
 
 impl Prediction {
@@ -58,6 +65,7 @@ impl Prediction {
             id: id.to_owned(),
             text: summary.text(),
             topics: Some(topics.collect()),
+            slides: None,
         }
     }
 }

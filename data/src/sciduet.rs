@@ -9,7 +9,7 @@ use rayon::prelude::*;
 use serde::Deserialize;
 
 use crate::document::text;
-use crate::{Dataset, Document, Entry, Section, Split};
+use crate::{Dataset, Document, Entry, Figure, FigureKind, Section, Split};
 
 pub const URL: &str = "https://raw.githubusercontent.com/IBM/document2slides/main/SciDuet-ACL";
 const TALKS: &str = "slides_w_images.json";
@@ -27,6 +27,33 @@ struct Paper {
     summary: String,
     text: Vec<Sentence>,
     headers: Vec<Header>,
+    #[serde(default)]
+    figures: Option<Vec<Captioned>>,
+}
+
+#[derive(Deserialize)]
+struct Captioned {
+    /// Such as "Table 2: Scores".
+    #[serde(default, deserialize_with = "text")]
+    caption: String,
+}
+
+impl Captioned {
+    fn figure(&self) -> Option<Figure> {
+        let mut words = self.caption.splitn(3, ' ');
+        let is_table = words.next()?.to_lowercase().starts_with("tab");
+        Some(Figure {
+            kind: if is_table {
+                FigureKind::Table
+            } else {
+                FigureKind::Figure
+            },
+            number: words.next()?.trim_end_matches([':', '.']).to_owned(),
+            caption: words.next()?.to_owned(),
+            page: None,
+            region: None,
+        })
+    }
 }
 
 #[derive(Deserialize)]
@@ -87,6 +114,9 @@ pub(crate) fn parse_paper(json: &str, path: &Path) -> Result<Document, FileError
         title: paper.title,
         summary: paper.summary,
         sections,
+        figures: (paper.figures.iter().flatten())
+            .filter_map(Captioned::figure)
+            .collect(),
         ..Document::default()
     })
 }

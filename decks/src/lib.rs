@@ -6,6 +6,6 @@ mod deck;
 mod layout;
 mod write;
 
-pub use compose::{Composed, Cropper, Length, Material, compose};
+pub use compose::{Composed, Cropper, Length, Material, compose, compose_to_titles};
 pub use deck::{Bullet, Deck, Picture, Slide, Source};
 pub use write::{Format, Template};

@@ -1,11 +1,17 @@
-//! Internal to paperdeck, with no stable API: ROUGE, tables and plots.
+//! Internal to paperdeck, with no stable API: ROUGE, significance, tables and plots.
 
+mod grid;
+mod novelty;
 mod plot;
 mod report;
 mod rouge;
 mod scores;
+pub mod statistics;
+pub mod tables;
 
+pub use grid::Grid;
+pub use novelty::DeckStats;
 pub use plot::{Curve, line_plot, line_plots};
-pub use report::{Report, table};
+pub use report::{Report, TopicReport};
 pub use rouge::{Blind, Rouge, Variant, stemmed_words};
 pub use scores::{Score, Scores};

@@ -1,4 +1,4 @@
-//! Line plots, as SVG.
+//! Line and bar plots, as SVG.
 
 use std::ops::Range;
 
@@ -79,6 +79,68 @@ fn draw(
     .position(SeriesLabelPosition::UpperRight)
     .background_style(WHITE.mix(0.8))
     .draw()?;
+    Ok(())
+}
+
+pub struct Bar<'a> {
+    pub name: &'a str,
+    pub value: f64,
+    pub range: Option<[f64; 2]>,
+}
+
+/// Rows of panels, each with its title. All panels have the same bars' names.
+pub fn bar_plots(rows: &[Vec<(String, Vec<Bar<'_>>)>]) -> String {
+    let (mut svg, columns, bars) = (String::new(), rows[0].len(), &rows[0][0].1);
+    let longest = bars.iter().map(|it| it.name.chars().count() as u32).max();
+    let labels = 20 + 8 * longest.unwrap_or(0);
+    let size = (
+        (labels + 300) * columns as u32,
+        (90 + 28 * bars.len() as u32) * rows.len() as u32,
+    );
+    let whole = SVGBackend::with_string(&mut svg, size).into_drawing_area();
+    for (area, (title, bars)) in
+        (whole.split_evenly((rows.len(), columns)).into_iter()).zip(rows.iter().flatten())
+    {
+        draw_bars(&area, title, bars, labels).expect("drawing into a string cannot fail");
+    }
+    drop(whole);
+    svg
+}
+
+fn draw_bars(
+    area: &DrawingArea<SVGBackend<'_>, Shift>,
+    title: &str,
+    bars: &[Bar<'_>],
+    labels: u32,
+) -> Result<(), Box<dyn std::error::Error>> {
+    let longest = (bars.iter().map(|it| it.range.map_or(it.value, |it| it[1]))).fold(1.0, f64::max);
+    area.fill(&WHITE)?;
+    let mut chart = ChartBuilder::on(area)
+        .caption(title, ("sans-serif", 16))
+        .margin(12)
+        .x_label_area_size(28)
+        .y_label_area_size(labels)
+        .build_cartesian_2d(0.0..1.05 * longest, bars.len() as f64 - 0.5..-0.5)?;
+    let name = |at: &f64| {
+        let bar = bars
+            .get(at.round() as usize)
+            .filter(|_| (at - at.round()).abs() < 1e-6);
+        bar.map_or(String::new(), |it| it.name.to_owned())
+    };
+    (chart.configure_mesh().disable_y_mesh().max_light_lines(0))
+        .label_style(("sans-serif", 14))
+        .x_labels(6)
+        .y_labels(bars.len() + 1)
+        .y_label_formatter(&name)
+        .bold_line_style(BLACK.mix(0.1))
+        .draw()?;
+    let placed = || bars.iter().enumerate().map(|(at, bar)| (at as f64, bar));
+    let fill = COLOURS[0].mix(0.6).filled();
+    chart.draw_series(
+        placed().map(|(at, bar)| Rectangle::new([(0.0, at - 0.35), (bar.value, at + 0.35)], fill)),
+    )?;
+    let whiskers = placed().filter_map(|(at, bar)| Some(bar.range?.map(|end| (end, at))));
+    chart.draw_series(whiskers.map(|ends| PathElement::new(ends, BLACK.stroke_width(2))))?;
     Ok(())
 }
 

@@ -1,10 +1,9 @@
-//! A system's mean scores over papers, and tables of several systems.
-
-use std::fmt::Write;
+//! A system's scores over papers.
 
 use serde::{Serialize, Serializer};
 
-use crate::{Rouge, Score, Scores, Variant};
+use crate::statistics::{Interval, bootstrap, mean, paired_p_values};
+use crate::{DeckStats, Rouge, Scores, Variant};
 
 #[derive(Clone, Debug, Serialize)]
 pub struct Report {
@@ -15,113 +14,103 @@ pub struct Report {
     pub stemming: bool,
     pub unit: &'static str,
     pub papers: usize,
+    #[serde(flatten)]
+    pub spread: Spread,
+    /// The system that the p-values compare this one with.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub against: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub decks: Option<DeckStats>,
+    /// The whole deck against each topic of its author's.
+    #[serde(skip_serializing_if = "Vec::is_empty", serialize_with = "by_name")]
+    pub interclass: Vec<TopicReport>,
+    /// Each topic of the deck against the same topic of its author's.
     #[serde(skip_serializing_if = "Vec::is_empty", serialize_with = "by_name")]
     pub intraclass: Vec<TopicReport>,
 }
 
-/// One topic of each deck against the same topic of its author's.
 #[derive(Clone, Debug, Serialize)]
 pub struct TopicReport {
     #[serde(skip)]
     pub topic: &'static str,
     pub scores: Scores,
     pub papers: usize,
+    #[serde(flatten)]
+    pub spread: Spread,
+}
+
+/// The scores behind a mean, and what has been worked out from them.
+#[derive(Clone, Debug, Default, Serialize)]
+pub struct Spread {
+    #[serde(skip)]
+    pub each: Vec<Scores>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub interval: Option<Interval>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub p_values: Option<Scores>,
+}
+
+impl From<Vec<Scores>> for Spread {
+    fn from(each: Vec<Scores>) -> Self {
+        Self {
+            each,
+            ..Self::default()
+        }
+    }
 }
 
 fn by_name<S: Serializer>(topics: &[TopicReport], serializer: S) -> Result<S::Ok, S::Error> {
     serializer.collect_map(topics.iter().map(|report| (report.topic, report)))
 }
 
+impl TopicReport {
+    /// `parts` holds a prediction and a reference for each paper whose talk has the topic.
+    pub fn new(topic: &'static str, parts: &[(&str, &str)], rouge: Rouge) -> Self {
+        let each = rouge.score_all(parts);
+        Self {
+            topic,
+            scores: mean(&each),
+            papers: parts.len(),
+            spread: each.into(),
+        }
+    }
+}
+
 impl Report {
     /// `decks` holds a prediction and a reference for each paper.
     pub fn overall(system: &str, decks: &[(&str, &str)], rouge: Rouge) -> Self {
+        let each = rouge.score_all(decks);
         Self {
             system: system.to_owned(),
-            overall: Scores::mean(&rouge.score_all(decks)),
+            overall: mean(&each),
             variant: rouge.variant(),
             stemming: rouge.stems(),
             unit: "deck",
             papers: decks.len(),
+            spread: each.into(),
+            against: None,
+            decks: None,
+            interclass: Vec::new(),
             intraclass: Vec::new(),
         }
     }
 
-    /// `parts` holds a prediction and a reference for each paper whose talk has the topic.
-    pub fn add_topic(&mut self, topic: &'static str, parts: &[(&str, &str)]) {
-        let scores = Rouge::new(self.variant, self.stemming).score_all(parts);
-        self.intraclass.push(TopicReport {
-            topic,
-            scores: Scores::mean(&scores),
-            papers: parts.len(),
-        });
+    pub fn add_intervals(&mut self, seed: u64) {
+        (self.spreads()).for_each(|it| it.interval = Some(bootstrap(&it.each, seed)));
     }
-}
 
-/// The Overall table and any IntraClass ones, for reports on the same papers and topics.
-pub fn table(reports: &[Report]) -> String {
-    let Some(first) = reports.first() else {
-        return String::new();
-    };
-    let caption = |measure: &str, unit: &str, papers: usize| {
-        let stemming = if first.stemming { "on" } else { "off" };
-        let plural = if papers == 1 { "" } else { "s" };
-        format!(
-            "{measure} ROUGE, {} variant, stemming {stemming}, one score a {unit}, mean over {papers} paper{plural}",
-            first.variant
-        )
-    };
-    let overall = caption("Overall", first.unit, first.papers);
-    let mut tables = vec![render(&overall, reports, |report| report.overall)];
-    for (index, part) in first.intraclass.iter().enumerate() {
-        let caption = caption("IntraClass", &format!("deck's {}", part.topic), part.papers);
-        tables.push(render(&caption, reports, |report| {
-            report.intraclass[index].scores
-        }));
+    /// `other` is of the same papers and tables.
+    pub fn compare_with(&mut self, mut other: Self) {
+        for (own, other) in self.spreads().zip(other.spreads()) {
+            own.p_values = Some(paired_p_values(&own.each, &other.each));
+        }
+        self.against = Some(other.system);
     }
-    tables.join("\n")
-}
 
-fn render(caption: &str, reports: &[Report], scores: impl Fn(&Report) -> Scores) -> String {
-    let mut rows = vec![
-        (String::new(), String::new()),
-        ("System".into(), String::new()),
-    ];
-    for (name, _) in measures(scores(&reports[0])) {
-        let _ = write!(rows[0].1, "  {name:>18}");
-        let _ = write!(rows[1].1, "  {:>6}{:>6}{:>6}", "P", "R", "F1");
+    fn spreads(&mut self) -> impl Iterator<Item = &mut Spread> {
+        let topics = self.interclass.iter_mut().chain(&mut self.intraclass);
+        [&mut self.spread]
+            .into_iter()
+            .chain(topics.map(|it| &mut it.spread))
     }
-    for report in reports {
-        let cells = measures(scores(report)).map(|(_, score)| {
-            let [precision, recall, f1] = [score.precision, score.recall, score.f1].map(percent);
-            format!("  {precision:>6}{recall:>6}{f1:>6}")
-        });
-        rows.push((report.system.clone(), cells.collect()));
-    }
-    let width = rows
-        .iter()
-        .map(|row| row.0.chars().count())
-        .max()
-        .unwrap_or(0);
-    let mut text = format!("{caption}\n\n");
-    for (name, cells) in rows {
-        let _ = writeln!(text, "{name:<width$}{cells}");
-    }
-    text
-}
-
-fn measures(scores: Scores) -> impl Iterator<Item = (&'static str, Score)> {
-    let always = [
-        ("ROUGE-1", scores.rouge1),
-        ("ROUGE-2", scores.rouge2),
-        ("ROUGE-L", scores.rouge_l),
-    ];
-    always
-        .into_iter()
-        .chain(scores.rouge_lsum.map(|score| ("ROUGE-Lsum", score)))
-}
-
-fn percent(share: f64) -> String {
-    // Five characters at most, so that the columns stay apart.
-    let decimals = if share >= 0.99995 { 1 } else { 2 };
-    format!("{:.decimals$}", share * 100.0)
 }

@@ -28,17 +28,6 @@ impl Score {
             f1: 2.0 * precision * recall / (precision + recall + smoothing),
         }
     }
-
-    fn mean(scores: &[Self]) -> Self {
-        let mean = |value: fn(&Self) -> f64| {
-            scores.iter().map(value).sum::<f64>() / scores.len().max(1) as f64
-        };
-        Self {
-            precision: mean(|score| score.precision),
-            recall: mean(|score| score.recall),
-            f1: mean(|score| score.f1),
-        }
-    }
 }
 
 /// The ROUGE measures of one prediction, or their means over many.
@@ -57,17 +46,38 @@ pub struct Scores {
     pub rouge_lsum: Option<Score>,
 }
 
+/// Reads one value of a `Scores`.
+pub(crate) type Column<'a> = &'a dyn Fn(&Scores) -> f64;
+
 impl Scores {
-    pub(crate) fn mean(all: &[Self]) -> Self {
-        let of = |measure: fn(&Self) -> Option<Score>| {
-            let scores: Option<Vec<_>> = all.iter().map(measure).collect();
-            scores.map(|scores| Score::mean(&scores))
+    /// In each place, what `value` makes of that place's column. `like` says which places there are.
+    pub(crate) fn by_column(like: &[Self], value: impl Fn(Column<'_>) -> f64) -> Self {
+        let of = |measure: fn(&Self) -> Score| Score {
+            precision: value(&|it| measure(it).precision),
+            recall: value(&|it| measure(it).recall),
+            f1: value(&|it| measure(it).f1),
         };
         Self {
-            rouge1: of(|it| Some(it.rouge1)).unwrap_or_default(),
-            rouge2: of(|it| Some(it.rouge2)).unwrap_or_default(),
-            rouge_l: of(|it| Some(it.rouge_l)).unwrap_or_default(),
-            rouge_lsum: of(|it| it.rouge_lsum),
+            rouge1: of(|it| it.rouge1),
+            rouge2: of(|it| it.rouge2),
+            rouge_l: of(|it| it.rouge_l),
+            rouge_lsum: (like.iter().all(|it| it.rouge_lsum.is_some()))
+                .then(|| of(|it| it.rouge_lsum.unwrap_or_default())),
         }
+    }
+
+    pub(crate) fn measures(self) -> impl Iterator<Item = (&'static str, Score)> {
+        let always = [
+            ("ROUGE-1", self.rouge1),
+            ("ROUGE-2", self.rouge2),
+            ("ROUGE-L", self.rouge_l),
+        ];
+        (always.into_iter()).chain(self.rouge_lsum.map(|score| ("ROUGE-Lsum", score)))
+    }
+
+    /// Precision, recall and F1 of each measure in turn.
+    pub(crate) fn values(self) -> impl Iterator<Item = f64> {
+        self.measures()
+            .flat_map(|(_, it)| [it.precision, it.recall, it.f1])
     }
 }

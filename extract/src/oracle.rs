@@ -1,12 +1,9 @@
 //! The sentences that score best against a known reference: a ceiling for the other systems.
 
-use paperdeck_data::{Document, Rules, Summary};
-
 use crate::pool::{Pool, counts};
 
 /// Adds the sentence that raises the sum of ROUGE-1 and ROUGE-2 F1 most, until none does.
-pub fn oracle(paper: &Document, rules: Rules, reference: &str) -> Summary {
-    let pool = Pool::of(paper, rules);
+pub fn oracle(pool: &Pool, reference: &str) -> Vec<usize> {
     let expected = pool.words_of(reference);
     let grams = |words| [1, 2].map(|size| counts([words], size));
     let (mut unmatched, offers) = (
@@ -38,7 +35,7 @@ pub fn oracle(paper: &Document, rules: Rules, reference: &str) -> Summary {
             .max_by(|a, b| a.0.total_cmp(&b.0))
             .filter(|it| it.0 > best)
         else {
-            return pool.summary(chosen);
+            return chosen;
         };
         let (index, offer) = offers.remove(outcome.1);
         for (unmatched, offer) in unmatched.iter_mut().zip(offer) {
@@ -56,14 +53,12 @@ pub fn oracle(paper: &Document, rules: Rules, reference: &str) -> Summary {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::tests::paper;
+    use crate::tests::pool;
 
     #[test]
     fn it_takes_what_the_reference_says_and_takes_it_once() {
-        let paper =
-            paper("Rain falls in May. Heaps need air. Heaps need air too. Probes are cheap.");
-        let summary = oracle(&paper, Rules::Default, "Cheap probes\nHeaps need air");
-        assert_eq!(summary.text(), "Heaps need air.\nProbes are cheap.");
-        assert_eq!(oracle(&paper, Rules::Default, "").text(), "");
+        let pool = pool("Rain falls in May. Heaps need air. Heaps need air too. Probes are cheap.");
+        assert_eq!(oracle(&pool, "Cheap probes\nHeaps need air"), [1, 3]);
+        assert!(oracle(&pool, "").is_empty());
     }
 }

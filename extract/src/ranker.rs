@@ -1,40 +1,48 @@
 //! The light ranker: a linear model of how much of a sentence its author's slides repeat.
 
-use std::collections::{BTreeMap, HashSet};
-use std::sync::LazyLock;
+use std::collections::BTreeMap;
+use std::path::Path;
 
-use paperdeck_data::{Entry, Rules, Summary};
+use paperdeck_data::{Entry, Rules};
+use paperdeck_files::{FileError, read_versioned, write_json};
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 
 use crate::pool::{Pool, counts};
-use crate::{best_first, features, ridge};
+use crate::{Selection, features, ridge};
+
+const FORMAT_VERSION: u32 = 1;
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Ranker {
-    /// The length of a summary.
-    pub words: usize,
-    /// A sentence that repeats this many words in a row of a better one is passed over.
-    pub blocked_ngram: usize,
+    format_version: u32,
+    pub selection: Selection,
     /// What the weights were fitted with.
     pub penalty: f64,
+    /// A feature that is absent counts for nothing.
     pub weights: BTreeMap<String, f64>,
 }
 
 impl Ranker {
-    pub fn built_in() -> &'static Self {
-        static RANKER: LazyLock<Ranker> = LazyLock::new(|| {
-            serde_json::from_str(include_str!("../ranker.json"))
-                .expect("the built-in ranker is valid")
-        });
-        &RANKER
+    pub const FILE: &str = "ranker.json";
+
+    pub fn built_in() -> Self {
+        serde_json::from_str(include_str!("../ranker.json")).expect("the built-in ranker is valid")
     }
 
-    /// The weights, by feature. Only the order within a paper matters, so each paper's features
+    pub fn load(folder: &Path) -> Result<Self, FileError> {
+        read_versioned(&folder.join(Self::FILE), FORMAT_VERSION, "a ranker")
+    }
+
+    pub fn save(&self, folder: &Path) -> Result<(), FileError> {
+        write_json(&folder.join(Self::FILE), self)
+    }
+
+    /// Only the order within a paper matters, so each paper's features
     /// and targets are taken about their own means.
-    pub fn fit_weights(entries: &[Entry], penalty: f64) -> BTreeMap<String, f64> {
+    pub fn fit(entries: &[Entry], rules: Rules, penalty: f64, selection: Selection) -> Self {
         let papers = entries.par_iter().map(|entry| {
-            let pool = Pool::of(&entry.paper, Rules::Default);
+            let pool = Pool::of(&entry.paper, rules);
             let (features, targets) =
                 (features::of(&pool), targets(&pool, &entry.talk.reference()));
             let names: Vec<_> = features.iter().take(1).flatten().map(|it| it.0).collect();
@@ -61,30 +69,22 @@ impl Ranker {
         let weights = ridge::fit(&rows.concat(), penalty)
             .into_iter()
             .map(|it| (it * 1e6).round() / 1e6);
-        names.into_iter().map(str::to_owned).zip(weights).collect()
+        Self {
+            format_version: FORMAT_VERSION,
+            selection,
+            penalty,
+            weights: names.into_iter().map(str::to_owned).zip(weights).collect(),
+        }
     }
 
     pub fn scores(&self, pool: &Pool) -> Vec<f64> {
         let score = |features: Vec<(&str, f64)>| {
             features
                 .iter()
-                .map(|&(name, value)| self.weights[name] * value)
+                .map(|&(name, value)| self.weights.get(name).unwrap_or(&0.0) * value)
                 .sum()
         };
         features::of(pool).into_iter().map(score).collect()
-    }
-
-    pub fn summary(&self, pool: &Pool) -> Summary {
-        let (mut chosen, mut said, mut words) = (Vec::new(), HashSet::new(), 0);
-        for index in best_first(&self.scores(pool)) {
-            let own = &pool.sentences[index].words;
-            if words < self.words && !own.windows(self.blocked_ngram).any(|it| said.contains(it)) {
-                chosen.push(index);
-                said.extend(own.windows(self.blocked_ngram));
-                words += own.len();
-            }
-        }
-        pool.summary(chosen)
     }
 }
 

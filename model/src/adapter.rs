@@ -8,7 +8,7 @@ use rand_chacha::ChaCha8Rng;
 
 use crate::kernels::Kernels;
 use crate::layers::Linear;
-use crate::{Config, HostTensor, Seq2Seq, Weights};
+use crate::{Config, HostTensor, Parameters, Seq2Seq, Weights};
 
 /// The last part of the path of each layer that can be adapted.
 pub const ADAPTABLE: [&str; 6] = ["q_proj", "k_proj", "v_proj", "out_proj", "fc1", "fc2"];
@@ -75,7 +75,7 @@ impl Adapter {
 impl<B: Kernels> Seq2Seq<B> {
     /// From here on only the adapter is trained.
     pub fn with_adapter(self, adapter: &Adapter) -> Self {
-        let mut network = self.freezing(|_| true);
+        let mut network = self.freezing(&|_| true);
         let scale = (adapter.alpha / adapter.rank as f64) as f32;
         for (path, layer) in network.linear_layers() {
             if let Some(factors) = adapter.layers.get(&path) {

@@ -1,9 +1,34 @@
 //! The shape of a network.
 
-use crate::kernels::Half;
+use crate::LOGITS_BIAS;
+use crate::kernels::{Activation, Half, NormKind};
+use crate::layers::LayerShape;
+
+/// What sets the encoder-decoders apart, beyond their sizes.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Family {
+    /// And LED: learnt positions, and a norm after each sum.
+    Bart,
+    /// Fixed positions, and a norm before each block.
+    Pegasus,
+    /// A bias by distance in place of positions, a norm before each block, and no biases.
+    T5(T5),
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct T5 {
+    pub head_width: usize,
+    /// Distances share this many biases, and from `farthest` on they all share one.
+    pub buckets: usize,
+    pub farthest: usize,
+    pub epsilon: f32,
+    /// From version 1.1 on: a gated GELU, and an output layer apart from the embedding.
+    pub is_gated: bool,
+    pub has_own_head: bool,
+}
 
 /// The encoder or the decoder.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Stack {
     pub layers: usize,
     pub heads: usize,
@@ -14,7 +39,6 @@ pub struct Stack {
 
 #[derive(Clone, Debug, PartialEq)]
 pub enum EncoderAttention {
-    /// BART's.
     Full,
     /// LED's: a sliding window, and global tokens.
     Windowed {
@@ -27,7 +51,8 @@ pub enum EncoderAttention {
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct SpecialTokens {
-    pub begin: u32,
+    /// Only BART and LED start a text with one.
+    pub begin: Option<u32>,
     pub pad: u32,
     pub end: u32,
     pub decoder_start: u32,
@@ -35,6 +60,8 @@ pub struct SpecialTokens {
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct Config {
+    pub family: Family,
+    pub activation: Activation,
     pub vocabulary: usize,
     pub width: usize,
     pub encoder: Stack,
@@ -49,4 +76,44 @@ pub struct Config {
     pub tokens: SpecialTokens,
     /// The format of the matrix products, if it is not `f32`. A checkpoint does not store it.
     pub half: Option<Half>,
+}
+
+impl Config {
+    pub fn is_led(&self) -> bool {
+        self.encoder_attention != EncoderAttention::Full
+    }
+
+    pub fn t5(&self) -> Option<T5> {
+        match self.family {
+            Family::T5(t5) => Some(t5),
+            _ => None,
+        }
+    }
+
+    /// Whether the tensor at `path` is stored with the parameters, but never trained.
+    pub fn is_fixed(&self, path: &str) -> bool {
+        path == LOGITS_BIAS || self.family == Family::Pegasus && path.contains("embed_positions")
+    }
+
+    pub(crate) fn layer_shape(&self, stack: &Stack) -> LayerShape {
+        let shape = LayerShape {
+            activation: self.activation,
+            normalises_first: self.family != Family::Bart,
+            dropout: self.dropout,
+            activation_dropout: self.activation_dropout,
+            half: self.half,
+            ..LayerShape::new(self.width, stack)
+        };
+        self.t5().map_or(shape, |t5| LayerShape {
+            head_width: t5.head_width,
+            scale: 1.0,
+            is_gated: t5.is_gated,
+            has_biases: false,
+            norm: NormKind {
+                epsilon: t5.epsilon,
+                centres: false,
+            },
+            ..shape
+        })
+    }
 }

@@ -1,43 +1,25 @@
-//! The decoder, which LED and BART share.
+//! The decoder's layers.
 
 use std::sync::Arc;
 
 use burn::module::Module;
 use burn::prelude::{Backend, Tensor};
 
-use crate::Config;
 use crate::kernels::{AttentionPlan, Kernels, Noise};
-use crate::layers::{Embedding, KeysAndValues, LayerNorm, Linear, Projections};
-
-#[derive(Module, Debug)]
-pub struct Decoder<B: Backend> {
-    pub embed_positions: Embedding<B>,
-    pub layernorm_embedding: LayerNorm<B>,
-    pub layers: Vec<DecoderLayer<B>>,
-}
-
-impl<B: Kernels> Decoder<B> {
-    pub fn new(config: &Config, device: &B::Device) -> Self {
-        let positions = config.decoder.positions + config.position_offset;
-        Self {
-            embed_positions: Embedding::new(positions, config.width, device),
-            layernorm_embedding: LayerNorm::new(config.width, device),
-            layers: (0..config.decoder.layers)
-                .map(|_| DecoderLayer::new(config, device))
-                .collect(),
-        }
-    }
-}
+use crate::layers::{KeysAndValues, LayerNorm, LayerShape, Linear, Projections, feed_forward};
 
 #[derive(Module, Debug)]
 pub struct DecoderLayer<B: Backend> {
-    pub self_attn: Projections<B>,
+    self_attn: Projections<B>,
     self_attn_layer_norm: LayerNorm<B>,
     pub encoder_attn: Projections<B>,
     encoder_attn_layer_norm: LayerNorm<B>,
     fc1: Linear<B>,
+    gate: Option<Linear<B>>,
     fc2: Linear<B>,
     final_layer_norm: LayerNorm<B>,
+    #[module(skip)]
+    shape: LayerShape,
 }
 
 /// The encoder's output as one layer sees it.
@@ -47,16 +29,18 @@ pub struct Memory<'a, B: Backend> {
 }
 
 impl<B: Kernels> DecoderLayer<B> {
-    fn new(config: &Config, device: &B::Device) -> Self {
-        let (width, inner) = (config.width, config.decoder.feed_forward);
+    pub fn new(shape: &LayerShape, device: &B::Device) -> Self {
+        let widen = || Linear::new([shape.width, shape.feed_forward], shape, device);
         Self {
-            self_attn: Projections::new(config, device),
-            self_attn_layer_norm: LayerNorm::new(width, device),
-            encoder_attn: Projections::new(config, device),
-            encoder_attn_layer_norm: LayerNorm::new(width, device),
-            fc1: Linear::new([width, inner], config, device),
-            fc2: Linear::new([inner, width], config, device),
-            final_layer_norm: LayerNorm::new(width, device),
+            self_attn: Projections::new(shape, device),
+            self_attn_layer_norm: LayerNorm::new(shape, device),
+            encoder_attn: Projections::new(shape, device),
+            encoder_attn_layer_norm: LayerNorm::new(shape, device),
+            fc1: widen(),
+            gate: shape.is_gated.then(widen),
+            fc2: Linear::new([shape.feed_forward, shape.width], shape, device),
+            final_layer_norm: LayerNorm::new(shape, device),
+            shape: *shape,
         }
     }
 
@@ -77,31 +61,37 @@ impl<B: Kernels> DecoderLayer<B> {
         self.encoder_attn.q_proj = self.encoder_attn.q_proj.rounded();
         self.encoder_attn.out_proj = self.encoder_attn.out_proj.rounded();
         self.fc1 = self.fc1.rounded();
+        self.gate = self.gate.map(Linear::rounded);
         self.fc2 = self.fc2.rounded();
         self
     }
 
-    /// The layer from its self-attention's result, `mixed`, on. The caller computes that, since
-    /// training does it under a causal mask and decoding from a cache.
+    /// `attend` is the self-attention up to its output projection: training does it under a causal
+    /// mask, and decoding from a cache.
     pub fn forward(
         &self,
         input: Tensor<B, 2>,
-        mixed: Tensor<B, 2>,
+        attend: impl FnOnce(&Projections<B>, Tensor<B, 2>) -> Tensor<B, 2>,
         memory: Memory<'_, B>,
-        config: &Config,
         noise: Noise,
     ) -> Tensor<B, 2> {
-        let dropout = |site| noise.fork(site).dropout(config.dropout);
-        let update = self.self_attn.out_proj.forward(mixed);
-        let hidden = self.self_attn_layer_norm.of_sum(update, dropout(0), input);
+        let dropout = |site| noise.fork(site).dropout(self.shape.dropout);
+        let norm = &self.self_attn_layer_norm;
+        let mixed = attend(&self.self_attn, norm.before(input.clone()));
+        let hidden = norm.after(self.self_attn.out_proj.forward(mixed), dropout(0), input);
 
-        let cross = self.encoder_attn.against(hidden.clone(), memory.projected);
+        let norm = &self.encoder_attn_layer_norm;
+        let cross = (self.encoder_attn).against(norm.before(hidden.clone()), memory.projected);
         let update = (self.encoder_attn.out_proj).forward(B::attend(cross, memory.plan));
-        let hidden = (self.encoder_attn_layer_norm).of_sum(update, dropout(1), hidden);
+        let hidden = norm.after(update, dropout(1), hidden);
 
-        let inner_dropout = noise.fork(2).dropout(config.activation_dropout);
-        let inner = self.fc1.forward(hidden.clone());
-        let update = B::gelu_project(inner, inner_dropout, self.fc2.dense());
-        self.final_layer_norm.of_sum(update, dropout(3), hidden)
+        let update = feed_forward(
+            self.final_layer_norm.before(hidden.clone()),
+            [&self.fc1, &self.fc2],
+            self.gate.as_ref(),
+            self.shape.activation,
+            noise.fork(2).dropout(self.shape.activation_dropout),
+        );
+        self.final_layer_norm.after(update, dropout(3), hidden)
     }
 }

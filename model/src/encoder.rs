@@ -1,4 +1,4 @@
-//! The encoder: BART's, or LED's with a sliding window and global tokens.
+//! The encoder's layers, with full attention or with LED's sliding window and global tokens.
 //!
 //! Shapes: `T` tokens of the whole batch, `G` global tokens, `W` width, `H` heads, `D = W / H`.
 
@@ -9,26 +9,38 @@ use burn::prelude::{Backend, Int, Tensor};
 use burn::tensor::IndexingUpdateOp;
 
 use crate::kernels::{AttentionPlan, Kernels, Noise, Pattern, Qkv, Span, plain};
-use crate::layers::{Embedding, LayerNorm, Linear, Projections};
-use crate::{Config, EncoderAttention, Source};
+use crate::layers::{LayerNorm, LayerShape, Linear, Projections, feed_forward};
+use crate::network::Site;
+use crate::tower::Tower;
 
-#[derive(Module, Debug)]
-pub struct Encoder<B: Backend> {
-    pub embed_positions: Embedding<B>,
-    pub layernorm_embedding: LayerNorm<B>,
-    pub layers: Vec<EncoderLayer<B>>,
-}
+pub type Encoder<B> = Tower<B, EncoderLayer<B>>;
 
 impl<B: Kernels> Encoder<B> {
-    pub fn new(config: &Config, device: &B::Device) -> Self {
-        let positions = config.encoder.positions + config.position_offset;
-        Self {
-            embed_positions: Embedding::new(positions, config.width, device),
-            layernorm_embedding: LayerNorm::new(config.width, device),
-            layers: (0..config.encoder.layers)
-                .map(|index| EncoderLayer::new(config, index, device))
-                .collect(),
-        }
+    /// From embedded tokens to the encoder's output.
+    pub fn forward(&self, tokens: Tensor<B, 2>, spans: &[Span], noise: Noise) -> Tensor<B, 2> {
+        let hidden = (0..self.layers.len()).fold(self.start(tokens, spans, noise), |hidden, at| {
+            self.layer(at, hidden, spans, noise)
+        });
+        self.finish(hidden, noise)
+    }
+
+    pub fn start(&self, tokens: Tensor<B, 2>, spans: &[Span], noise: Noise) -> Tensor<B, 2> {
+        let positions = spans.iter().flat_map(|span| 0..span.keys);
+        self.enter(tokens, positions, Site::SourceEmbedding.of(noise))
+    }
+
+    pub fn layer(
+        &self,
+        at: usize,
+        input: Tensor<B, 2>,
+        spans: &[Span],
+        noise: Noise,
+    ) -> Tensor<B, 2> {
+        self.layers[at].forward(input, spans, self.bias(), Site::Encoder(at).of(noise))
+    }
+
+    pub fn finish(&self, hidden: Tensor<B, 2>, noise: Noise) -> Tensor<B, 2> {
+        self.leave(hidden, Site::SourceEmbedding.of(noise))
     }
 }
 
@@ -38,33 +50,29 @@ pub struct EncoderLayer<B: Backend> {
     global_attn: Option<GlobalAttention<B>>,
     self_attn_layer_norm: LayerNorm<B>,
     fc1: Linear<B>,
+    gate: Option<Linear<B>>,
     fc2: Linear<B>,
     final_layer_norm: LayerNorm<B>,
     #[module(skip)]
     pattern: Pattern,
+    #[module(skip)]
+    shape: LayerShape,
 }
 
 impl<B: Kernels> EncoderLayer<B> {
-    fn new(config: &Config, index: usize, device: &B::Device) -> Self {
-        let (width, inner) = (config.width, config.encoder.feed_forward);
-        let (pattern, global_attn) = match &config.encoder_attention {
-            EncoderAttention::Full => (Pattern::Full, None),
-            EncoderAttention::Windowed { windows, dilations } => {
-                let band = Pattern::Band {
-                    reach: windows[index] / 2,
-                    dilations: dilations[index].clone(),
-                };
-                (band, Some(GlobalAttention::new(config, device)))
-            }
-        };
+    pub fn new(shape: &LayerShape, pattern: Pattern, device: &B::Device) -> Self {
+        let widen = || Linear::new([shape.width, shape.feed_forward], shape, device);
+        let is_banded = matches!(pattern, Pattern::Band { .. });
         Self {
-            self_attn: Projections::new(config, device),
-            global_attn,
-            self_attn_layer_norm: LayerNorm::new(width, device),
-            fc1: Linear::new([width, inner], config, device),
-            fc2: Linear::new([inner, width], config, device),
-            final_layer_norm: LayerNorm::new(width, device),
+            self_attn: Projections::new(shape, device),
+            global_attn: is_banded.then(|| GlobalAttention::new(shape, device)),
+            self_attn_layer_norm: LayerNorm::new(shape, device),
+            fc1: widen(),
+            gate: shape.is_gated.then(widen),
+            fc2: Linear::new([shape.feed_forward, shape.width], shape, device),
+            final_layer_norm: LayerNorm::new(shape, device),
             pattern,
+            shape: *shape,
         }
     }
 
@@ -78,31 +86,36 @@ impl<B: Kernels> EncoderLayer<B> {
     pub fn forward(
         &self,
         input: Tensor<B, 2>,
-        sources: &[&Source],
-        config: &Config,
+        spans: &[Span],
+        bias: Option<Tensor<B, 2>>,
         noise: Noise,
     ) -> Tensor<B, 2> {
-        let attended = self.attend(input.clone(), sources, config);
-        let dropout = |site| noise.fork(site).dropout(config.dropout);
-        let hidden = (self.self_attn_layer_norm).of_sum(attended, dropout(0), input);
-        let inner_dropout = noise.fork(1).dropout(config.activation_dropout);
-        let inner = self.fc1.forward(hidden.clone());
-        let update = B::gelu_project(inner, inner_dropout, self.fc2.dense());
-        self.final_layer_norm.of_sum(update, dropout(2), hidden)
+        let dropout = |site| noise.fork(site).dropout(self.shape.dropout);
+        let norm = &self.self_attn_layer_norm;
+        let attended = self.attend(norm.before(input.clone()), spans, bias);
+        let hidden = norm.after(attended, dropout(0), input);
+        let update = feed_forward(
+            self.final_layer_norm.before(hidden.clone()),
+            [&self.fc1, &self.fc2],
+            self.gate.as_ref(),
+            self.shape.activation,
+            noise.fork(1).dropout(self.shape.activation_dropout),
+        );
+        self.final_layer_norm.after(update, dropout(2), hidden)
     }
 
-    fn attend(&self, input: Tensor<B, 2>, sources: &[&Source], config: &Config) -> Tensor<B, 2> {
-        let spans = sources.iter().map(|source| Span {
-            globals: match self.global_attn {
-                Some(_) => source.globals.clone(),
-                None => Vec::new(),
-            },
-            ..Span::new(source.ids.len(), source.ids.len())
-        });
-        let heads = config.encoder.heads;
-        let plan = AttentionPlan::new(heads, config.width, self.pattern.clone(), spans.collect());
-        let plan = Arc::new(plan.multiplying_in(config.half));
-        let mixed = B::attend(self.self_attn.against_itself(input.clone()), &plan);
+    fn attend(
+        &self,
+        input: Tensor<B, 2>,
+        spans: &[Span],
+        bias: Option<Tensor<B, 2>>,
+    ) -> Tensor<B, 2> {
+        let mut spans = spans.to_vec();
+        if self.global_attn.is_none() {
+            spans.iter_mut().for_each(|span| span.globals.clear());
+        }
+        let plan = self.shape.plan(self.pattern.clone(), spans);
+        let mixed = B::attend(self.self_attn.against_itself(input.clone(), bias), &plan);
         let output = self.self_attn.out_proj.forward(mixed);
         let Some((rows, mixed)) = self
             .global_attn
@@ -128,8 +141,8 @@ struct GlobalAttention<B: Backend> {
 }
 
 impl<B: Kernels> GlobalAttention<B> {
-    fn new(config: &Config, device: &B::Device) -> Self {
-        let square = || Linear::new([config.width; 2], config, device);
+    fn new(shape: &LayerShape, device: &B::Device) -> Self {
+        let square = || Linear::new([shape.width; 2], shape, device);
         Self {
             q_proj: square(),
             k_proj: square(),
@@ -174,6 +187,7 @@ impl<B: Kernels> GlobalAttention<B> {
             queries: queries.swap_dims(0, 1).reshape([count * heads, width]),
             keys: input.clone(),
             values: input,
+            bias: None,
         };
         let means = B::attend(against_tokens, &plan).reshape([count, heads, width]);
         let value = self.v_proj.dense();

@@ -1,5 +1,7 @@
 //! Inference behind a trait object, on whichever backend.
 
+use burn::prelude::Tensor;
+
 use crate::incremental::Incremental;
 use crate::kernels::{Kernels, Noise};
 use crate::network::sources_of;
@@ -39,7 +41,7 @@ impl BackendKind {
     }
 }
 
-/// A target's cross-entropy.
+/// A summed loss, and how many tokens, sentences or answers it is of.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub struct Scored {
     pub total: f64,
@@ -47,6 +49,14 @@ pub struct Scored {
 }
 
 impl Scored {
+    pub(crate) fn of<B: Kernels>(losses: Tensor<B, 1>) -> Self {
+        let losses = HostTensor::of(losses).values;
+        Self {
+            tokens: losses.len(),
+            total: losses.into_iter().map(f64::from).sum(),
+        }
+    }
+
     pub fn mean(self) -> f64 {
         self.total / self.tokens as f64
     }

@@ -5,7 +5,7 @@ use burn::optim::{GradientsAccumulator, GradientsParams};
 use burn::prelude::{ElementConversion, Tensor};
 
 use crate::kernels::Noise;
-use crate::network::{Site, source_ids, sources_of};
+use crate::network::{source_ids, sources_of, spans_of};
 use crate::{EncoderCache, Example, Seq2Seq, Trainer};
 
 #[derive(Clone, Copy, Debug)]
@@ -62,18 +62,13 @@ impl<B: Trainer> Seq2Seq<B> {
     ) -> (f32, GradientsParams) {
         let noise = options.noise;
         let sources = sources_of(batch);
-        let ids = source_ids(&sources);
+        let (ids, spans) = (source_ids(&sources), spans_of(&sources));
         let untracked = self.valid();
-        let mut hidden = untracked.place_source(untracked.embed_tokens(&ids), &sources, noise);
+        let mut hidden = (untracked.encoder).start(untracked.embed_tokens(&ids), &spans, noise);
         let mut inputs = Vec::new();
-        for (index, layer) in untracked.encoder.layers.iter().enumerate() {
+        for index in 0..self.encoder.layers.len() {
             inputs.push(hidden.clone());
-            hidden = layer.forward(
-                hidden,
-                &sources,
-                &self.config,
-                Site::Encoder(index).of(noise),
-            );
+            hidden = untracked.encoder.layer(index, hidden, &spans, noise);
         }
 
         let mut total = GradientsAccumulator::new();
@@ -88,17 +83,17 @@ impl<B: Trainer> Seq2Seq<B> {
             (output * Tensor::from_inner(slope)).sum()
         };
 
-        let encoded = Tensor::from_inner(hidden).require_grad();
-        let loss = self.objective(self.decode(encoded.clone(), batch, noise), batch, options);
-        let mut slope = backward(loss.clone(), Some(&encoded));
+        let last = Tensor::from_inner(hidden).require_grad();
+        let encoded = self.encoder.finish(last.clone(), noise);
+        let loss = self.objective(self.decode(encoded, batch, noise), batch, options);
+        let mut slope = backward(loss.clone(), Some(&last));
         for (index, input) in inputs.into_iter().enumerate().rev() {
-            let (layer, noise) = (&self.encoder.layers[index], Site::Encoder(index).of(noise));
             let input = Tensor::from_inner(input).require_grad();
-            let output = layer.forward(input.clone(), &sources, &self.config, noise);
+            let output = self.encoder.layer(index, input.clone(), &spans, noise);
             slope = backward(along(output, slope), Some(&input));
         }
-        if self.encoder.embed_positions.weight.val().is_require_grad() {
-            let placed = self.place_source(self.embed_tokens(&ids), &sources, noise);
+        if self.shared.weight.val().is_require_grad() {
+            let placed = self.encoder.start(self.embed_tokens(&ids), &spans, noise);
             backward(along(placed, slope), None);
         }
         (loss.into_scalar().elem(), total.grads())

@@ -3,9 +3,9 @@
 use burn::prelude::Tensor;
 
 use crate::decoder::Memory;
-use crate::kernels::{Kernels, Noise, Pattern, Ranking, Span};
-use crate::layers::KeysAndValues;
-use crate::search::{Extension, Scorer};
+use crate::kernels::{Ancestry, Kernels, Noise, Pattern, Qkv, Ranking, Span};
+use crate::layers::{KeysAndValues, Projections};
+use crate::search::{Continuations, Extension};
 use crate::{Seq2Seq, Source};
 
 /// The decoder's state for a batch of sources.
@@ -27,7 +27,13 @@ impl<'a, B: Kernels> Incremental<'a, B> {
     /// `capacity` is the most extensions that all steps together will bring.
     pub fn new(network: &'a Seq2Seq<B>, sources: &[&Source], capacity: usize) -> Self {
         let encoded = network.encode(sources);
-        let empty = || Tensor::zeros([capacity, network.config.width], &encoded.device());
+        let shape = network.decoder.frame.shape;
+        let empty = || {
+            Tensor::zeros(
+                [capacity, shape.heads * shape.head_width],
+                &encoded.device(),
+            )
+        };
         let layers = &network.decoder.layers;
         Self {
             network,
@@ -48,7 +54,7 @@ impl<'a, B: Kernels> Incremental<'a, B> {
 
     /// A row of next-token logits for each extension.
     pub fn logits(&mut self, extensions: &[Extension]) -> Tensor<B, 2> {
-        let (network, config) = (self.network, &self.network.config);
+        let (network, shape) = (self.network, self.network.decoder.frame.shape);
         let first_row = self.used_rows;
         self.used_rows += extensions.len();
         self.ancestries = (extensions.iter().zip(first_row as u32..))
@@ -67,31 +73,45 @@ impl<'a, B: Kernels> Incremental<'a, B> {
 
         let ids: Vec<u32> = extensions.iter().map(|it| it.token).collect();
         let positions = self.ancestries.iter().map(|rows| rows.len() - 1);
-        let mut hidden = network.place_target(network.embed_tokens(&ids), positions, Noise::OFF);
+        let mut hidden = (network.decoder).enter(network.embed_tokens(&ids), positions, Noise::OFF);
+        let bias = network.decoder.bias();
+        let seen = Ancestry {
+            heads: shape.heads,
+            scale: shape.scale,
+            rows: &self.ancestries,
+        };
         // Taken out, because a cache is written in place only while nothing else holds it.
         let states = std::mem::take(&mut self.caches)
             .into_iter()
             .zip(&self.memories);
         for (layer, (cache, memory)) in network.decoder.layers.iter().zip(states) {
-            let new = layer.self_attn.keys_and_values(hidden.clone());
-            let cache = KeysAndValues {
-                keys: B::write_rows(cache.keys, first_row, new.keys),
-                values: B::write_rows(cache.values, first_row, new.values),
+            let attend = |own: &Projections<B>, input: Tensor<B, 2>| {
+                let new = own.keys_and_values(input.clone());
+                let cache = KeysAndValues {
+                    keys: B::write_rows(cache.keys, first_row, new.keys),
+                    values: B::write_rows(cache.values, first_row, new.values),
+                };
+                self.caches.push(cache.clone());
+                let bias = bias.clone();
+                B::attend_rows(
+                    Qkv {
+                        bias,
+                        ..own.against(input, cache)
+                    },
+                    seen,
+                )
             };
-            self.caches.push(cache.clone());
-            let input = layer.self_attn.against(hidden.clone(), cache);
-            let mixed = B::attend_rows(input, config.decoder.heads, &self.ancestries);
             let memory = Memory {
                 projected: memory.clone(),
                 plan: &plan,
             };
-            hidden = layer.forward(hidden, mixed, memory, config, Noise::OFF);
+            hidden = layer.forward(hidden, attend, memory, Noise::OFF);
         }
-        B::project(hidden, network.head())
+        B::project(network.finish_decoding(hidden, Noise::OFF), network.head())
     }
 }
 
-impl<B: Kernels> Scorer for Incremental<'_, B> {
+impl<B: Kernels> Continuations for Incremental<'_, B> {
     fn rank(
         &mut self,
         extensions: &[Extension],

@@ -1,4 +1,4 @@
-//! The building blocks of both stacks. Parameters are declared by shape and filled by
+//! The building blocks of every network. Parameters are declared by shape and filled by
 //! `weights`; field names are BART's, so a parameter's path is its key in a checkpoint.
 
 use std::sync::Arc;
@@ -6,8 +6,62 @@ use std::sync::Arc;
 use burn::module::{Initializer, Module, Param, ParamId};
 use burn::prelude::{Backend, Tensor};
 
-use crate::kernels::{Dense, Dropout, Half, Int8Matrix, Kernels, Norm, Qkv};
-use crate::{Config, Factors, HostTensor};
+use crate::kernels::{
+    Activation, AttentionPlan, Dense, Dropout, Half, Int8Matrix, Kernels, Norm, NormKind, Pattern,
+    Qkv, Span, score_scale,
+};
+use crate::{Factors, HostTensor, Stack};
+
+/// What the layers of one stack have in common.
+#[derive(Clone, Copy, Debug)]
+pub struct LayerShape {
+    pub width: usize,
+    pub heads: usize,
+    pub head_width: usize,
+    /// Multiplies attention's scores.
+    pub scale: f32,
+    pub feed_forward: usize,
+    pub activation: Activation,
+    pub is_gated: bool,
+    pub has_biases: bool,
+    pub norm: NormKind,
+    /// Whether a block's input is normalised, or else the sum of its input and its output.
+    pub normalises_first: bool,
+    pub dropout: f32,
+    pub activation_dropout: f32,
+    pub half: Option<Half>,
+}
+
+impl LayerShape {
+    /// BART's and BERT's, without dropout.
+    pub fn new(width: usize, stack: &Stack) -> Self {
+        Self {
+            width,
+            heads: stack.heads,
+            head_width: width / stack.heads,
+            scale: score_scale(width / stack.heads),
+            feed_forward: stack.feed_forward,
+            activation: Activation::Gelu,
+            is_gated: false,
+            has_biases: true,
+            norm: NormKind::USUAL,
+            normalises_first: false,
+            dropout: 0.0,
+            activation_dropout: 0.0,
+            half: None,
+        }
+    }
+
+    pub fn plan(&self, pattern: Pattern, spans: Vec<Span>) -> Arc<AttentionPlan> {
+        Arc::new(AttentionPlan {
+            heads: self.heads,
+            scale: self.scale,
+            pattern,
+            spans,
+            half: self.half,
+        })
+    }
+}
 
 /// A parameter that takes no memory until it is filled.
 pub fn declare<B: Backend, const D: usize>(
@@ -50,7 +104,7 @@ impl<B: Kernels> Embedding<B> {
 pub struct Linear<B: Backend> {
     /// `[outputs, inputs]`, as in PyTorch: decoding then reads each output's weights in order.
     weight: Param<Tensor<B, 2>>,
-    bias: Param<Tensor<B, 1>>,
+    bias: Option<Param<Tensor<B, 1>>>,
     adapter: Option<LowRank<B>>,
     #[module(skip)]
     int8: Option<Arc<Int8Matrix>>,
@@ -66,13 +120,13 @@ struct LowRank<B: Backend> {
 }
 
 impl<B: Kernels> Linear<B> {
-    pub fn new([inputs, outputs]: [usize; 2], config: &Config, device: &B::Device) -> Self {
+    pub fn new([inputs, outputs]: [usize; 2], shape: &LayerShape, device: &B::Device) -> Self {
         Self {
             weight: declare([outputs, inputs], device),
-            bias: declare([outputs], device),
+            bias: shape.has_biases.then(|| declare([outputs], device)),
             adapter: None,
             int8: None,
-            half: config.half,
+            half: shape.half,
         }
     }
 
@@ -108,7 +162,7 @@ impl<B: Kernels> Linear<B> {
         }
         Dense {
             int8: self.int8.clone(),
-            ..self.layer(weight, self.bias.val())
+            ..self.layer(weight, self.bias.as_ref())
         }
     }
 
@@ -117,50 +171,99 @@ impl<B: Kernels> Linear<B> {
             return B::project(input, self.dense());
         };
         // Through the two thin factors, so that the whole weight's gradient is never computed.
-        let unbiased = |input: Tensor<B, 2>, weight: Tensor<B, 2>| {
-            let bias = Tensor::zeros([weight.dims()[0]], &weight.device());
-            B::project(input, self.layer(weight, bias))
-        };
+        let unbiased = |input, weight| B::project(input, self.layer(weight, None));
         let change = unbiased(unbiased(input.clone(), down.val()), up.val() * *scale);
-        B::project(input, self.layer(self.weight.val(), self.bias.val())) + change
+        B::project(input, self.layer(self.weight.val(), self.bias.as_ref())) + change
     }
 
-    fn layer(&self, weight: Tensor<B, 2>, bias: Tensor<B, 1>) -> Dense<B> {
+    fn layer(&self, weight: Tensor<B, 2>, bias: Option<&Param<Tensor<B, 1>>>) -> Dense<B> {
         Dense {
+            bias: or_zeros(bias, &weight),
             weight,
-            bias,
             int8: None,
             half: self.half,
         }
     }
 }
 
+/// A bias for each row of `weight`.
+pub fn or_zeros<B: Backend, const D: usize>(
+    bias: Option<&Param<Tensor<B, 1>>>,
+    weight: &Tensor<B, D>,
+) -> Tensor<B, 1> {
+    bias.map_or_else(
+        || Tensor::zeros([weight.dims()[0]], &weight.device()),
+        Param::val,
+    )
+}
+
+/// A layer's two-step network, with the gate that some T5s have.
+pub fn feed_forward<B: Kernels>(
+    input: Tensor<B, 2>,
+    [widen, narrow]: [&Linear<B>; 2],
+    gate: Option<&Linear<B>>,
+    activation: Activation,
+    dropout: Dropout,
+) -> Tensor<B, 2> {
+    let inner = widen.forward(input.clone());
+    let Some(gate) = gate else {
+        return B::activate_project(inner, activation, dropout, narrow.dense());
+    };
+    // GELU's tanh approximation, which those models were trained with.
+    let cubic = (inner.clone() * inner.clone() * 0.044_715 + 1.0) * inner.clone();
+    let activated = inner * ((cubic * 0.797_884_6).tanh() + 1.0) * 0.5;
+    narrow.forward(B::dropout(activated * gate.forward(input), dropout))
+}
+
 #[derive(Module, Debug)]
 pub struct LayerNorm<B: Backend> {
     weight: Param<Tensor<B, 1>>,
-    bias: Param<Tensor<B, 1>>,
+    bias: Option<Param<Tensor<B, 1>>>,
+    #[module(skip)]
+    shape: LayerShape,
 }
 
 impl<B: Kernels> LayerNorm<B> {
-    pub fn new(width: usize, device: &B::Device) -> Self {
+    pub fn new(shape: &LayerShape, device: &B::Device) -> Self {
         Self {
-            weight: declare([width], device),
-            bias: declare([width], device),
+            weight: declare([shape.width], device),
+            bias: shape.has_biases.then(|| declare([shape.width], device)),
+            shape: *shape,
         }
     }
 
-    /// Normalises `dropout(update) + residual`.
-    pub fn of_sum(
+    pub fn forward(&self, input: Tensor<B, 2>) -> Tensor<B, 2> {
+        B::norm(input, self.parameters())
+    }
+
+    /// What the block that this norm belongs to reads.
+    pub fn before(&self, input: Tensor<B, 2>) -> Tensor<B, 2> {
+        match self.shape.normalises_first {
+            true => self.forward(input),
+            false => input,
+        }
+    }
+
+    /// That block's `update` joined to its input.
+    pub fn after(
         &self,
         update: Tensor<B, 2>,
         dropout: Dropout,
-        residual: Tensor<B, 2>,
+        input: Tensor<B, 2>,
     ) -> Tensor<B, 2> {
-        let norm = Norm {
-            gain: self.weight.val(),
-            bias: self.bias.val(),
-        };
-        B::add_norm(update, dropout, residual, norm)
+        match self.shape.normalises_first {
+            true => B::dropout(update, dropout) + input,
+            false => B::add_norm(update, dropout, input, self.parameters()),
+        }
+    }
+
+    fn parameters(&self) -> Norm<B> {
+        let gain = self.weight.val();
+        Norm {
+            bias: or_zeros(self.bias.as_ref(), &gain),
+            gain,
+            kind: self.shape.norm,
+        }
     }
 }
 
@@ -174,13 +277,14 @@ pub struct Projections<B: Backend> {
 }
 
 impl<B: Kernels> Projections<B> {
-    pub fn new(config: &Config, device: &B::Device) -> Self {
-        let square = || Linear::new([config.width; 2], config, device);
+    pub fn new(shape: &LayerShape, device: &B::Device) -> Self {
+        let inner = shape.heads * shape.head_width;
+        let inward = || Linear::new([shape.width, inner], shape, device);
         Self {
-            q_proj: square(),
-            k_proj: square(),
-            v_proj: square(),
-            out_proj: square(),
+            q_proj: inward(),
+            k_proj: inward(),
+            v_proj: inward(),
+            out_proj: Linear::new([inner, shape.width], shape, device),
         }
     }
 
@@ -210,11 +314,15 @@ impl<B: Kernels> Projections<B> {
             queries: self.q_proj.forward(input),
             keys: attended.keys,
             values: attended.values,
+            bias: None,
         }
     }
 
-    pub fn against_itself(&self, input: Tensor<B, 2>) -> Qkv<B> {
-        self.against(input.clone(), self.keys_and_values(input))
+    pub fn against_itself(&self, input: Tensor<B, 2>, bias: Option<Tensor<B, 2>>) -> Qkv<B> {
+        Qkv {
+            bias,
+            ..self.against(input.clone(), self.keys_and_values(input))
+        }
     }
 }
 

@@ -4,25 +4,66 @@ use std::sync::Arc;
 
 use burn::module::{Module, Param};
 use burn::prelude::{Backend, Tensor};
+use burn_flex::Flex;
 
-use crate::decoder::{Decoder, DecoderLayer, Memory};
-use crate::encoder::Encoder;
+use crate::decoder::{DecoderLayer, Memory};
+use crate::encoder::{Encoder, EncoderLayer};
 use crate::kernels::{AttentionPlan, Dense, Int8Matrix, Kernels, Noise, Pattern, Span, Targets};
-use crate::layers::{Embedding, LayerNorm, declare, round};
-use crate::{Config, Example, Source};
+use crate::layers::{Embedding, Projections, declare, or_zeros, round};
+use crate::tower::{Frame, Tower};
+use crate::{Config, EncoderAttention, Example, Parameters, Shapes, Source, Stack, Weights};
 
-/// LED or BART, as its config says.
+/// Stored with the parameters, but never trained.
+pub const LOGITS_BIAS: &str = "final_logits_bias";
+
+/// LED, BART, PEGASUS or T5, as its config says.
 #[derive(Module, Debug)]
 pub struct Seq2Seq<B: Backend> {
-    /// Embeds the tokens of both stacks, and is the output projection too.
-    shared: Embedding<B>,
+    /// Embeds the tokens of both stacks, and is the output projection unless there is `lm_head`.
+    pub(crate) shared: Embedding<B>,
     pub(crate) encoder: Encoder<B>,
-    pub(crate) decoder: Decoder<B>,
-    final_logits_bias: Param<Tensor<B, 2>>,
+    pub(crate) decoder: Tower<B, DecoderLayer<B>>,
+    lm_head: Option<Embedding<B>>,
+    final_logits_bias: Option<Param<Tensor<B, 2>>>,
     #[module(skip)]
-    shared_int8: Option<Arc<Int8Matrix>>,
+    head_int8: Option<Arc<Int8Matrix>>,
     #[module(skip)]
     pub(crate) config: Config,
+}
+
+impl Config {
+    /// The path and shape of every tensor that this network needs.
+    pub fn shapes(&self) -> Shapes {
+        Seq2Seq::<Flex>::declare(self, &Default::default()).shapes()
+    }
+
+    /// How many values training can change.
+    pub fn parameter_count(&self) -> usize {
+        (self.shapes().iter())
+            .filter(|(path, _)| !self.is_fixed(path))
+            .map(|(_, shape)| shape.iter().product::<usize>())
+            .sum()
+    }
+
+    fn frame(&self, stack: &Stack, is_causal: bool) -> Frame {
+        Frame {
+            family: self.family,
+            shape: self.layer_shape(stack),
+            positions: stack.positions,
+            offset: self.position_offset,
+            is_causal,
+        }
+    }
+
+    fn encoder_pattern(&self, layer: usize) -> Pattern {
+        match &self.encoder_attention {
+            EncoderAttention::Full => Pattern::Full,
+            EncoderAttention::Windowed { windows, dilations } => Pattern::Band {
+                reach: windows[layer] / 2,
+                dilations: dilations[layer].clone(),
+            },
+        }
+    }
 }
 
 /// The parts of a forward pass that draw dropout masks, numbered apart.
@@ -45,21 +86,43 @@ impl Site {
 }
 
 impl<B: Kernels> Seq2Seq<B> {
+    /// # Panics
+    /// If `weights` lacks one of `config.shapes()`. Loading a checkpoint has checked that.
+    pub fn new(config: &Config, weights: Weights, device: &B::Device) -> Self {
+        (Self::declare(config, device).filled(weights, device)).freezing(&|it| config.is_fixed(it))
+    }
+
     /// A network whose parameters have shapes but no values yet.
-    pub(crate) fn declare(config: &Config, device: &B::Device) -> Self {
+    fn declare(config: &Config, device: &B::Device) -> Self {
+        let (reading, writing) = (
+            config.frame(&config.encoder, false),
+            config.frame(&config.decoder, true),
+        );
+        let encoder = (0..config.encoder.layers)
+            .map(|at| EncoderLayer::new(&reading.shape, config.encoder_pattern(at), device));
+        let decoder = (0..config.decoder.layers).map(|_| DecoderLayer::new(&writing.shape, device));
+        let table = || Embedding::new(config.vocabulary, config.width, device);
         Self {
-            shared: Embedding::new(config.vocabulary, config.width, device),
-            encoder: Encoder::new(config, device),
-            decoder: Decoder::new(config, device),
-            final_logits_bias: declare([1, config.vocabulary], device),
-            shared_int8: None,
+            shared: table(),
+            encoder: Tower::new(reading, encoder.collect(), device),
+            decoder: Tower::new(writing, decoder.collect(), device),
+            lm_head: config.t5().filter(|t5| t5.has_own_head).map(|_| table()),
+            final_logits_bias: (config.t5().is_none())
+                .then(|| declare([1, config.vocabulary], device)),
+            head_int8: None,
             config: config.clone(),
         }
     }
 
     /// The network with the weights of a decoding step rounded to eight bits. Not for training.
     pub(crate) fn rounded(mut self) -> Self {
-        (self.shared.weight, self.shared_int8) = round(self.shared.weight);
+        match self.lm_head.take() {
+            Some(head) => {
+                let (weight, int8) = round(head.weight);
+                (self.lm_head, self.head_int8) = (Some(Embedding { weight }), int8);
+            }
+            None => (self.shared.weight, self.head_int8) = round(self.shared.weight),
+        }
         self.decoder.layers = self
             .decoder
             .layers
@@ -72,7 +135,7 @@ impl<B: Kernels> Seq2Seq<B> {
     /// `[source tokens, width]`.
     pub fn encode(&self, sources: &[&Source]) -> Tensor<B, 2> {
         let tokens = self.embed_tokens(&source_ids(sources));
-        self.encode_tokens(tokens, sources, Noise::OFF)
+        self.encoder.forward(tokens, &spans_of(sources), Noise::OFF)
     }
 
     /// `[target tokens, vocabulary]`.
@@ -92,26 +155,10 @@ impl<B: Kernels> Seq2Seq<B> {
         let tokens = self.embed_tokens(&ids.concat());
         let source_tokens = tokens.clone().narrow(0, 0, ids[0].len());
         let target_tokens = tokens.narrow(0, ids[0].len(), ids[1].len());
-        let encoded = self.encode_tokens(source_tokens, &sources, noise);
+        let encoded = self
+            .encoder
+            .forward(source_tokens, &spans_of(&sources), noise);
         self.decode_tokens(target_tokens, encoded, batch, noise)
-    }
-
-    fn encode_tokens(
-        &self,
-        tokens: Tensor<B, 2>,
-        sources: &[&Source],
-        noise: Noise,
-    ) -> Tensor<B, 2> {
-        let mut hidden = self.place_source(tokens, sources, noise);
-        for (index, layer) in self.encoder.layers.iter().enumerate() {
-            hidden = layer.forward(
-                hidden,
-                sources,
-                &self.config,
-                Site::Encoder(index).of(noise),
-            );
-        }
-        hidden
     }
 
     /// `forward`, from the encoder's output on.
@@ -139,22 +186,34 @@ impl<B: Kernels> Seq2Seq<B> {
         let causal = plan(Pattern::Causal, |example| example.labels.len());
         let cross = plan(Pattern::Full, |example| example.source.ids.len());
         let positions = batch.iter().flat_map(|example| 0..example.labels.len());
-        let mut hidden = self.place_target(tokens, positions, noise);
+        let mut hidden = self
+            .decoder
+            .enter(tokens, positions, Site::TargetEmbedding.of(noise));
+        let bias = self.decoder.bias();
         for (index, layer) in self.decoder.layers.iter().enumerate() {
-            let mixed = B::attend(layer.self_attn.against_itself(hidden.clone()), &causal);
+            let attend = |own: &Projections<B>, input| {
+                B::attend(own.against_itself(input, bias.clone()), &causal)
+            };
             let memory = Memory {
                 projected: layer.encoder_attn.keys_and_values(encoded.clone()),
                 plan: &cross,
             };
-            let noise = Site::Decoder(index).of(noise);
-            hidden = layer.forward(hidden, mixed, memory, &self.config, noise);
+            hidden = layer.forward(hidden, attend, memory, Site::Decoder(index).of(noise));
         }
-        hidden
+        self.finish_decoding(hidden, noise)
+    }
+
+    /// From the last layer's output to the head's input.
+    pub(crate) fn finish_decoding(&self, hidden: Tensor<B, 2>, noise: Noise) -> Tensor<B, 2> {
+        let hidden = self.decoder.leave(hidden, Site::TargetEmbedding.of(noise));
+        match self.config.t5() {
+            Some(t5) if !t5.has_own_head => hidden * (self.config.width as f32).powf(-0.5),
+            _ => hidden,
+        }
     }
 
     pub(crate) fn decoder_plan(&self, pattern: Pattern, spans: Vec<Span>) -> Arc<AttentionPlan> {
-        let (heads, width) = (self.config.decoder.heads, self.config.width);
-        Arc::new(AttentionPlan::new(heads, width, pattern, spans).multiplying_in(self.config.half))
+        self.decoder.frame.shape.plan(pattern, spans)
     }
 
     /// The cross-entropy of each target token.
@@ -169,11 +228,15 @@ impl<B: Kernels> Seq2Seq<B> {
     }
 
     pub(crate) fn head(&self) -> Dense<B> {
+        let weight = self.lm_head.as_ref().unwrap_or(&self.shared).weight.val();
         Dense {
-            int8: self.shared_int8.clone(),
+            int8: self.head_int8.clone(),
             half: self.config.half,
-            weight: self.shared.weight.val(),
-            bias: self.final_logits_bias.val().squeeze_dim(0),
+            bias: match &self.final_logits_bias {
+                Some(bias) => bias.val().squeeze_dim(0),
+                None => or_zeros(None, &weight),
+            },
+            weight,
         }
     }
 
@@ -190,47 +253,14 @@ impl<B: Kernels> Seq2Seq<B> {
             tokens
         }
     }
+}
 
-    pub(crate) fn place_source(
-        &self,
-        tokens: Tensor<B, 2>,
-        sources: &[&Source],
-        noise: Noise,
-    ) -> Tensor<B, 2> {
-        let positions = sources.iter().flat_map(|source| 0..source.ids.len());
-        let entry = (
-            &self.encoder.embed_positions,
-            &self.encoder.layernorm_embedding,
-        );
-        self.place(entry, tokens, positions, Site::SourceEmbedding.of(noise))
-    }
-
-    pub(crate) fn place_target(
-        &self,
-        tokens: Tensor<B, 2>,
-        positions: impl Iterator<Item = usize>,
-        noise: Noise,
-    ) -> Tensor<B, 2> {
-        let entry = (
-            &self.decoder.embed_positions,
-            &self.decoder.layernorm_embedding,
-        );
-        self.place(entry, tokens, positions, Site::TargetEmbedding.of(noise))
-    }
-
-    /// Adds positions to embedded tokens, which makes a stack's input.
-    fn place(
-        &self,
-        (table, norm): (&Embedding<B>, &LayerNorm<B>),
-        tokens: Tensor<B, 2>,
-        positions: impl Iterator<Item = usize>,
-        noise: Noise,
-    ) -> Tensor<B, 2> {
-        let offset = self.config.position_offset;
-        let rows: Vec<u32> = positions.map(|at| (at + offset) as u32).collect();
-        let placed = norm.of_sum(table.forward(&rows), Noise::OFF.dropout(0.0), tokens);
-        B::dropout(placed, noise.dropout(self.config.dropout))
-    }
+pub(crate) fn spans_of(sources: &[&Source]) -> Vec<Span> {
+    let span = |source: &&Source| Span {
+        globals: source.globals.clone(),
+        ..Span::new(source.ids.len(), source.ids.len())
+    };
+    sources.iter().map(span).collect()
 }
 
 pub(crate) fn sources_of(batch: &[Example]) -> Vec<&Source> {

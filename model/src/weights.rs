@@ -6,13 +6,6 @@ use burn::module::{Module, ModuleMapper, ModuleVisitor, Param, ParamId};
 use burn::optim::GradientsParams;
 use burn::prelude::{Backend, Tensor, TensorData};
 use burn::tensor::backend::AutodiffBackend;
-use burn_flex::Flex;
-
-use crate::kernels::Kernels;
-use crate::{Config, Seq2Seq};
-
-/// Stored with the parameters, but never trained.
-pub const LOGITS_BIAS: &str = "final_logits_bias";
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct HostTensor {
@@ -38,47 +31,38 @@ impl HostTensor {
 /// Keyed by a parameter's path, such as `decoder.layers.0.fc1.weight`.
 pub type Weights = BTreeMap<String, HostTensor>;
 
-impl Config {
-    /// The path and shape of every tensor that this network needs.
-    pub fn shapes(&self) -> BTreeMap<String, Vec<usize>> {
-        struct Shapes(BTreeMap<String, Vec<usize>>);
-        impl Reader<Flex> for Shapes {
-            fn read<const D: usize>(&mut self, path: String, param: &Parameter<Flex, D>) {
+pub type Shapes = BTreeMap<String, Vec<usize>>;
+
+/// Any network's parameters, by path.
+pub trait Parameters<B: Backend>: Module<B> {
+    /// Allocates nothing.
+    fn shapes(&self) -> Shapes {
+        struct Found(Shapes);
+        impl<B: Backend> Reader<B> for Found {
+            fn read<const D: usize>(&mut self, path: String, param: &Parameter<B, D>) {
                 self.0.insert(path, param.lazy_shape().to_vec());
             }
         }
-        let network = Seq2Seq::<Flex>::declare(self, &Default::default());
-        network.read(Shapes(BTreeMap::new())).0
+        read(self, Found(Shapes::new())).0
     }
 
-    /// How many values training can change.
-    pub fn parameter_count(&self) -> usize {
-        (self.shapes().iter())
-            .filter(|(path, _)| *path != LOGITS_BIAS)
-            .map(|(_, shape)| shape.iter().product::<usize>())
-            .sum()
-    }
-}
-
-impl<B: Kernels> Seq2Seq<B> {
     /// # Panics
-    /// If `weights` lacks one of `config.shapes()`. Loading a checkpoint has checked that.
-    pub fn new(config: &Config, weights: Weights, device: &B::Device) -> Self {
+    /// If `weights` lacks one of `shapes()`.
+    fn filled(self, weights: Weights, device: &B::Device) -> Self {
         struct Fill<'a, B: Backend>(Weights, &'a B::Device);
         impl<B: Backend> Writer<B> for Fill<'_, B> {
             fn write<const D: usize>(&mut self, path: &str, _: Parameter<B, D>) -> Parameter<B, D> {
                 let host = (self.0.remove(path)).unwrap_or_else(|| panic!("no tensor for {path}"));
-                let tensor = host.on(self.1).set_require_grad(path != LOGITS_BIAS);
-                Param::initialized(ParamId::new(), tensor)
+                Param::initialized(ParamId::new(), host.on(self.1).require_grad())
             }
         }
-        Self::declare(config, device).write(Fill(weights, device))
+        write(self, Fill(weights, device))
     }
 
     /// Leaves the parameters whose paths are `frozen` out of training.
-    pub fn freezing(self, frozen: fn(&str) -> bool) -> Self {
-        struct Freeze(fn(&str) -> bool);
-        impl<B: Backend> Writer<B> for Freeze {
+    fn freezing(self, frozen: &dyn Fn(&str) -> bool) -> Self {
+        struct Freeze<'a>(&'a dyn Fn(&str) -> bool);
+        impl<B: Backend> Writer<B> for Freeze<'_> {
             fn write<const D: usize>(
                 &mut self,
                 path: &str,
@@ -91,11 +75,11 @@ impl<B: Kernels> Seq2Seq<B> {
                 }
             }
         }
-        self.write(Freeze(frozen))
+        write(self, Freeze(frozen))
     }
 
     /// Gives trained parameters new values, by path, each as `trained` lists it.
-    pub fn restored(self, values: BTreeMap<String, Tensor<B, 1>>) -> Self {
+    fn restored(self, values: BTreeMap<String, Tensor<B, 1>>) -> Self {
         struct Restore<B: Backend>(BTreeMap<String, Tensor<B, 1>>);
         impl<B: Backend> Writer<B> for Restore<B> {
             fn write<const D: usize>(
@@ -109,41 +93,30 @@ impl<B: Kernels> Seq2Seq<B> {
                 Param::initialized(old.id, new.reshape(old.dims()).detach().require_grad())
             }
         }
-        self.write(Restore(values))
+        write(self, Restore(values))
     }
 
-    pub fn weights(&self) -> Weights {
+    fn weights(&self) -> Weights {
         struct Values(Weights);
         impl<B: Backend> Reader<B> for Values {
             fn read<const D: usize>(&mut self, path: String, param: &Parameter<B, D>) {
                 self.0.insert(path, HostTensor::of(param.val()));
             }
         }
-        self.read(Values(Weights::new())).0
-    }
-
-    fn read<R: Reader<B>>(&self, reader: R) -> R {
-        let mut walk = Walk {
-            path: Vec::new(),
-            action: reader,
-        };
-        self.visit(&mut walk);
-        walk.action
-    }
-
-    fn write(self, writer: impl Writer<B>) -> Self {
-        self.map(&mut Walk {
-            path: Vec::new(),
-            action: writer,
-        })
+        read(self, Values(Weights::new())).0
     }
 }
 
-impl<B: AutodiffBackend + Kernels> Seq2Seq<B> {
-    /// The parameters that training changes, flattened, by path.
-    pub fn trained(&self) -> BTreeMap<String, (ParamId, Tensor<B::InnerBackend, 1>)> {
-        struct Trained<B: Backend>(BTreeMap<String, (ParamId, Tensor<B, 1>)>);
-        impl<B: AutodiffBackend> Reader<B> for Trained<B::InnerBackend> {
+impl<B: Backend, M: Module<B>> Parameters<B> for M {}
+
+/// The parameters that training changes, flattened, by path.
+pub type Trained<B> = BTreeMap<String, (ParamId, Tensor<B, 1>)>;
+
+/// The same for a network in training.
+pub trait Learning<B: AutodiffBackend>: Module<B> {
+    fn trained(&self) -> Trained<B::InnerBackend> {
+        struct Found<B: Backend>(Trained<B>);
+        impl<B: AutodiffBackend> Reader<B> for Found<B::InnerBackend> {
             fn read<const D: usize>(&mut self, path: String, param: &Parameter<B, D>) {
                 if param.val().is_require_grad() {
                     self.0
@@ -151,11 +124,11 @@ impl<B: AutodiffBackend + Kernels> Seq2Seq<B> {
                 }
             }
         }
-        self.read(Trained::<B::InnerBackend>(BTreeMap::new())).0
+        read(self, Found::<B::InnerBackend>(BTreeMap::new())).0
     }
 
     /// `gradients` by path. A parameter that the loss does not depend on is absent.
-    pub fn named_gradients(&self, gradients: &GradientsParams) -> Weights {
+    fn named_gradients(&self, gradients: &GradientsParams) -> Weights {
         struct Named<'a>(&'a GradientsParams, Weights);
         impl<B: AutodiffBackend> Reader<B> for Named<'_> {
             fn read<const D: usize>(&mut self, path: String, param: &Parameter<B, D>) {
@@ -164,8 +137,22 @@ impl<B: AutodiffBackend + Kernels> Seq2Seq<B> {
                 }
             }
         }
-        self.read(Named(gradients, Weights::new())).1
+        read(self, Named(gradients, Weights::new())).1
     }
+}
+
+impl<B: AutodiffBackend, M: Module<B>> Learning<B> for M {}
+
+fn read<B: Backend, R: Reader<B>>(module: &impl Module<B>, action: R) -> R {
+    let path = Vec::new();
+    let mut walk = Walk { path, action };
+    module.visit(&mut walk);
+    walk.action
+}
+
+fn write<B: Backend, M: Module<B>>(module: M, action: impl Writer<B>) -> M {
+    let path = Vec::new();
+    module.map(&mut Walk { path, action })
 }
 
 type Parameter<B, const D: usize> = Param<Tensor<B, D>>;

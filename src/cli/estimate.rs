@@ -43,7 +43,7 @@ fn size(bytes: f64) -> String {
     }
 }
 
-fn duration(seconds: f64) -> String {
+pub fn duration(seconds: f64) -> String {
     match seconds {
         ..100.0 => format!("{:.0} s", seconds.ceil()),
         ..6000.0 => format!("{:.0} min", seconds / 60.0),

@@ -1,16 +1,17 @@
 use std::path::{Path, PathBuf};
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context, Result, bail, ensure};
 use paperdeck_checkpoints::{BASE_FOLDER, Base, Checkpoint, Description, StoredAdapter};
 use paperdeck_data::Topic;
+use paperdeck_extract::Ranker;
 use paperdeck_files::{FileError, StagedFolder, ensure_vacant};
 use paperdeck_model::EncoderAttention;
-use paperdeck_train::{Models, Recipe};
+use paperdeck_train::{Content, Models, Recipe, StoredRetriever, StoredScorer};
 
 use super::output::print;
 use crate::model;
 
-/// Write a run's models as folders that `transformers` loads, a subfolder a topic
+/// Write a run's models as folders that `transformers` loads, a subfolder a topic or part
 #[derive(clap::Args)]
 #[command(after_help = "Example: paperdeck export runs/imrad -o imrad")]
 pub struct Args {
@@ -35,22 +36,28 @@ impl Args {
             Some(_) => Models::One(model::locate_one(&self.model, self.topic)?),
             None => model::locate(&self.model)?,
         };
-        let parts: Vec<_> = match models {
-            Models::One(folder) => vec![("", folder)],
-            Models::ByTopic(all) => all
-                .into_iter()
-                .map(|(topic, it)| (topic.name(), it))
-                .collect(),
-        };
+        let parts = models.parts();
         let (staged, mut base) = (StagedFolder::new(&self.output)?, None);
         for (name, source) in &parts {
             let target = subfolder(staged.path(), name)?;
-            if self.adapters {
-                self.write_adapter(source, &target, staged.path(), &mut base)?;
-            } else {
-                let merged = Checkpoint::load(source)?;
-                warn_of_dilation(&merged.description, source);
-                merged.description.save(&merged.weights, &target)?;
+            match Content::of(source) {
+                Content::Retriever => StoredRetriever::export(source, &target)?,
+                Content::Writer if self.adapters => {
+                    self.write_adapter(source, &target, staged.path(), &mut base)?
+                }
+                Content::Scorer | Content::Ranker if self.adapters => {
+                    bail!(
+                        "{}: picks sentences, and has no adapter; drop --adapters",
+                        self.model
+                    )
+                }
+                Content::Scorer => StoredScorer::export(source, &target)?,
+                Content::Ranker => Ranker::load(source)?.save(&target)?,
+                Content::Writer => {
+                    let merged = Checkpoint::load(source)?;
+                    warn_of_dilation(&merged.description, source);
+                    merged.description.save(&merged.weights, &target)?;
+                }
             }
             Recipe::load(source)?.map_or(Ok(()), |recipe| recipe.save(&target))?;
         }

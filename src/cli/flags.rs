@@ -164,6 +164,8 @@ enum VariantFlag {
     Standard,
     /// As the Python package rouge 1.0.1, for the thesis's tables
     Thesis,
+    /// As D2S scores each slide: the package rouge 1.0.0 on stemmed words
+    D2s,
 }
 
 #[derive(Args)]
@@ -181,6 +183,7 @@ impl From<&RougeFlags> for Rouge {
         let variant = match flags.variant {
             VariantFlag::Standard => Variant::Standard,
             VariantFlag::Thesis => Variant::Thesis,
+            VariantFlag::D2s => Variant::D2s,
         };
         Self::new(variant, !flags.no_stem)
     }

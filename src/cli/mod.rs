@@ -11,9 +11,11 @@ mod loss;
 mod output;
 mod parse;
 mod predict;
+mod reproduce;
 mod rouge;
 mod signals;
 mod slides;
+mod tokens;
 mod train;
 
 use std::panic::catch_unwind;
@@ -22,6 +24,8 @@ use std::process::ExitCode;
 use anyhow::{Result, bail};
 use clap::{Parser, Subcommand, ValueEnum};
 use paperdeck_model::BackendKind;
+
+use crate::wrong_call::WrongCall;
 
 /// Fine-tunes long-document summarisers and turns scientific papers into slides
 #[derive(Parser)]
@@ -74,22 +78,12 @@ enum Command {
     Export(export::Args),
     Generate(generate::Args),
     Loss(loss::Args),
+    Tokens(tokens::Args),
     Predict(predict::Args),
     Evaluate(evaluate::Args),
     Rouge(rouge::Args),
+    Reproduce(reproduce::Args),
 }
-
-/// A mistake in the call that clap cannot see. It exits with 2, as clap's own errors do.
-#[derive(Debug)]
-struct WrongCall(String);
-
-impl std::fmt::Display for WrongCall {
-    fn fmt(&self, formatter: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        formatter.write_str(&self.0)
-    }
-}
-
-impl std::error::Error for WrongCall {}
 
 pub fn main() -> ExitCode {
     let cli = Cli::parse();
@@ -131,8 +125,10 @@ fn run(cli: Cli) -> Result<()> {
         Command::Export(args) => args.run(),
         Command::Generate(args) => args.run(backend),
         Command::Loss(args) => args.run(backend),
+        Command::Tokens(args) => args.run(),
         Command::Predict(args) => args.run(backend),
         Command::Evaluate(args) => args.run(),
         Command::Rouge(args) => args.run(),
+        Command::Reproduce(args) => args.run(backend),
     }
 }

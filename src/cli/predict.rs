@@ -1,16 +1,14 @@
-use std::collections::HashSet;
 use std::fs;
-use std::hash::{DefaultHasher, Hash, Hasher};
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use anyhow::{Result, ensure};
-use paperdeck_data::{Entry, Prediction, Summary, Topic};
-use paperdeck_files::{FileError, Journal, StagedFile, write_json_lines};
+use clap::ValueEnum;
+use paperdeck_extract::Pick;
 use paperdeck_model::BackendKind;
-use serde::{Deserialize, Serialize};
 
 use super::flags::{DecodingFlags, PrecisionFlag, RulesFlag, SplitFlags};
-use crate::summariser::{Options, Purpose, System};
+use crate::prediction::predict_into;
+use crate::summariser::{Choice, Options, Purpose, System};
 
 /// Write a deck's text for each paper of a split. Run again, it goes on where it was stopped
 #[derive(clap::Args)]
@@ -33,16 +31,42 @@ pub struct Args {
     precision: PrecisionFlag,
     #[command(flatten)]
     decoding: DecodingFlags,
+    #[command(flatten)]
+    picking: PickingFlags,
 }
 
-/// One topic of one paper, in the journal that is kept beside the output until that is whole.
-#[derive(Serialize, Deserialize)]
-struct Finished {
-    /// Of the model, options and papers: the work of a different call is not reused.
-    fingerprint: u64,
-    paper: usize,
-    topic: Topic,
-    bullets: Vec<String>,
+#[derive(clap::Args)]
+#[command(next_help_heading = "Picking sentences (defaults are the model's own)")]
+struct PickingFlags {
+    /// How scores become a choice
+    #[arg(long)]
+    pick: Option<PickFlag>,
+    /// The share of a paper's sentences to keep, above 0 and at most 1
+    #[arg(long, value_name = "X", value_parser = share)]
+    share: Option<f64>,
+    /// Keep sentences up to this many words instead
+    #[arg(long, value_name = "N", conflicts_with = "share")]
+    #[arg(value_parser = clap::value_parser!(u32).range(1..))]
+    words: Option<u32>,
+    /// Pass over a sentence that repeats N words in a row of a chosen one; 0 allows any
+    #[arg(long, value_name = "N")]
+    blocked_ngram: Option<usize>,
+    /// Keep the encoder's sentence vectors in this folder, and reuse them
+    #[arg(long, value_name = "DIR")]
+    vector_cache: Option<PathBuf>,
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+enum PickFlag {
+    /// The highest scores
+    Top,
+    /// What adds most to the words that the high-scoring sentences share
+    Coverage,
+}
+
+fn share(text: &str) -> Result<f64, &'static str> {
+    let share = text.parse().ok().filter(|&it| it > 0.0 && it <= 1.0);
+    share.ok_or("it must be a number above 0 and at most 1")
 }
 
 impl Args {
@@ -61,99 +85,17 @@ impl Args {
             purpose: Purpose::Scoring,
             rules: self.rules.map(Into::into),
             decoding: (&self.decoding).into(),
-        };
-        let system = System::open(&self.model, options)?;
-        // An output that cannot be written is found out now, not after the work.
-        drop(StagedFile::new(&self.output)?);
-
-        let fingerprint = fingerprint(&system, entries)?;
-        let journal_path = self.output.with_added_extension("partial");
-        let mut parts = read_journal(&journal_path, fingerprint);
-        parts.retain(|part| part.paper < entries.len());
-        let done: HashSet<_> = parts.iter().map(|part| (part.paper, part.topic)).collect();
-        if !done.is_empty() {
-            log::info!(
-                "resuming after {} finished parts in {}",
-                done.len(),
-                journal_path.display()
-            );
-        }
-        let mut journal = None;
-        let papers: Vec<_> = entries.iter().map(|entry| &entry.paper).collect();
-        system.write(
-            &papers,
-            |part| done.contains(&part),
-            |(paper, topic), bullets| {
-                let journal = match &mut journal {
-                    Some(journal) => journal,
-                    None => {
-                        // Written anew, without any line that was cut off or is stale.
-                        write_json_lines(&journal_path, &parts)?;
-                        journal.insert(Journal::append_to(&journal_path)?)
-                    }
-                };
-                let part = Finished {
-                    fingerprint,
-                    paper,
-                    topic,
-                    bullets,
-                };
-                journal.push(&part)?;
-                parts.push(part);
-                Ok(())
+            choice: Choice {
+                pick: self.picking.pick.map(|flag| match flag {
+                    PickFlag::Top => Pick::Top,
+                    PickFlag::Coverage => Pick::Coverage,
+                }),
+                share: self.picking.share,
+                words: self.picking.words.map(|it| it as usize),
+                blocked_ngram: self.picking.blocked_ngram,
             },
-        )?;
-
-        let blank = || vec![Summary::default(); entries.len()];
-        let mut decks = system.picks(entries).unwrap_or_else(blank);
-        for part in parts {
-            decks[part.paper].bullets.insert(part.topic, part.bullets);
-        }
-        let predictions = entries
-            .iter()
-            .zip(&decks)
-            .map(|(it, deck)| Prediction::new(&it.id, deck));
-        write_json_lines(&self.output, predictions)?;
-        if journal_path.exists() {
-            fs::remove_file(&journal_path).map_err(|it| FileError::writing(&journal_path, it))?;
-        }
-        log::info!("{}: {} decks", self.output.display(), decks.len());
-        Ok(())
+            vector_cache: self.picking.vector_cache,
+        };
+        predict_into(&System::open(&self.model, options)?, entries, &self.output)
     }
-}
-
-fn fingerprint(system: &System, entries: &[Entry]) -> Result<u64> {
-    let mut hasher = DefaultHasher::new();
-    format!("{system:?}{entries:?}").hash(&mut hasher);
-    for folder in system.folders() {
-        let stamps = fs::read_dir(folder).and_then(|files| {
-            let stamp = |path: PathBuf| Ok((fs::metadata(&path)?.modified()?, path));
-            files
-                .map(|file| stamp(file?.path()))
-                .collect::<std::io::Result<Vec<_>>>()
-        });
-        let mut stamps = stamps.map_err(|cause| FileError::reading(folder, &cause))?;
-        // Predictions may be kept in the model's own folder.
-        stamps.retain(|(_, path)| {
-            path.extension()
-                .is_none_or(|it| it != "jsonl" && it != "partial")
-        });
-        stamps.sort();
-        stamps.hash(&mut hasher);
-    }
-    Ok(hasher.finish())
-}
-
-fn read_journal(path: &Path, fingerprint: u64) -> Vec<Finished> {
-    let bytes = fs::read(path).unwrap_or_default();
-    let lines = bytes.split(|&byte| byte == b'\n');
-    let parts = lines.filter_map(|line| serde_json::from_slice::<Finished>(line).ok());
-    let (ours, others): (Vec<_>, Vec<_>) = parts.partition(|part| part.fingerprint == fingerprint);
-    if !others.is_empty() {
-        log::warn!(
-            "{}: is from another model, split or setting; starting afresh",
-            path.display()
-        );
-    }
-    ours
 }

@@ -3,23 +3,24 @@ use std::path::{Path, PathBuf};
 use anyhow::{Result, bail};
 use paperdeck_data::{Entry, Rules, Split, Summary, Topic};
 use paperdeck_decks::{Format, Length, compose};
-use paperdeck_eval::{Rouge, Variant, table};
+use paperdeck_eval::{Rouge, Variant, tables::table};
 use paperdeck_model::{BackendKind, Runtime};
 use paperdeck_train::{Corpus, Outcome, Request, TrainConfig};
 
-use super::evaluate::report;
 use super::output::{print, print_json};
 use super::{WrongCall, estimate, signals};
+use crate::prediction::predict;
+use crate::scoring::Comparison;
 use crate::summariser::{Options, Purpose, System};
-use crate::training::{read_config, read_corpus};
+use crate::training::{apply_changes, read_config, read_corpus};
 
-/// Fine-tune a model for each topic of a dataset, or one model on a PAIRS file
+/// Train a system on a dataset, or one model on a PAIRS file
 #[derive(clap::Args)]
 #[command(
     after_help = "Example: paperdeck train thesis --data sciduet --topic conclusion --set epochs=1"
 )]
 pub struct Args {
-    /// A TOML file, or a preset: quick, cpu, thesis
+    /// A TOML file, or a preset such as quick, cpu, thesis, scibertsum or d2s
     config: String,
     /// A folder from `data import`, or JSON Lines of {"source", "context"?, "target"}
     #[arg(long, value_name = "DATASET|PAIRS")]
@@ -80,15 +81,7 @@ impl Args {
 
     fn resolve_config(&self) -> Result<TrainConfig> {
         let mut config = read_config(&self.config)?;
-        for change in &self.set {
-            let wrong = |problem: &str| WrongCall(format!("--set {change}: {problem}"));
-            let (key, value) = change
-                .split_once('=')
-                .ok_or_else(|| wrong("write it as KEY=VALUE"))?;
-            config
-                .set(key.trim(), value.trim())
-                .map_err(|error| wrong(&error.to_string()))?;
-        }
+        apply_changes(&mut config, &self.set)?;
         config.data = self.data.clone().or(config.data);
         if config.data.is_none() {
             bail!(WrongCall(format!(
@@ -139,18 +132,24 @@ fn preview(run: &Path, entries: &[Entry], backend: BackendKind) -> Result<()> {
         purpose: Purpose::Scoring,
         ..Options::default()
     };
-    let papers: Vec<_> = entries.iter().map(|entry| &entry.paper).collect();
     // With `./`, a run that is called `lead` is not taken for the built-in system.
-    let trained =
-        System::open(&Path::new(".").join(run).to_string_lossy(), options)?.summaries(&papers)?;
-    let lead = System::open("lead", options)?.summaries(&papers)?;
-    let reports = [(run, &trained), (Path::new("lead"), &lead)].map(|(name, decks)| {
-        let texts: Vec<_> = decks.iter().map(Summary::text).collect();
-        report(name, &texts, entries, Rouge::new(Variant::Standard, true))
-    });
+    let trained = System::open(&Path::new(".").join(run).to_string_lossy(), options.clone())?;
+    let [trained, lead] = [trained, System::open("lead", options)?].map(|it| predict(&it, entries));
+    let (trained, mut reports) = (trained?, Vec::new());
+    for (name, decks) in [(&*run.to_string_lossy(), &trained), ("lead", &lead?)] {
+        reports.push(
+            Comparison::new(decks, entries, Rouge::new(Variant::Standard, true))?.overall(name),
+        );
+    }
+    let topics = trained[0].topics.iter().flatten();
+    let summary = Summary {
+        bullets: topics
+            .map(|(&topic, text)| (topic, text.lines().map(String::from).collect()))
+            .collect(),
+    };
     let first = compose(
-        papers[0],
-        &trained[0].clone().into(),
+        &entries[0].paper,
+        &summary.into(),
         Rules::Default,
         Length::default(),
         None,

@@ -54,16 +54,6 @@ def loss(network, tokenizer, pair):
     return network(**encode(network, tokenizer, pair), labels=labels).loss.item()
 
 
-@pytest.fixture(scope="module")
-def sciduet(tmp_path_factory):
-    if "PAPERDECK_TEST_DATA" not in os.environ:
-        pytest.skip("needs PAPERDECK_TEST_DATA")
-    dataset = tmp_path_factory.mktemp("data") / "sciduet"
-    published = Path(os.environ["PAPERDECK_TEST_DATA"], "sciduet")
-    paperdeck("data", "import", "sciduet", published, "-o", dataset)
-    return dataset
-
-
 def reference(talk):
     """Written apart from the Rust, from the thesis's rules."""
     classes = [

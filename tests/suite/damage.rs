@@ -6,7 +6,7 @@ use std::path::Path;
 
 use paperdeck_data::{Kind, Rules};
 use paperdeck_decks::{Format, Length, Material, compose};
-use paperdeck_extract::Extractor;
+use paperdeck_extract::{Pool, Ranker, best_first};
 use proptest::prelude::*;
 use proptest::sample::Index;
 use proptest::test_runner::RngSeed;
@@ -164,8 +164,12 @@ fn survives(bytes: Vec<u8>, kind: Option<Kind>) -> Result<(), TestCaseError> {
             "{error}"
         ),
         Ok(parsed) => {
+            let pool = Pool::of(&parsed.document, Rules::Default);
+            let order = best_first(&Ranker::built_in().scores(&pool))
+                .into_iter()
+                .map(|at| &pool.sentences[at]);
             let material = Material {
-                best_first: Extractor::Ranker.ranking(&parsed.document, Rules::Default),
+                best_first: order.map(|it| (it.topic, it.text.clone())).collect(),
                 is_ranking: true,
             };
             let deck = compose(

@@ -113,7 +113,7 @@ fn stats_count_tokens_and_pairs() {
         (&json!(3.0), &json!(0.0))
     );
     assert_eq!(stats["topics"]["method"]["pairs"]["test"], 2);
-    let tokenizer = paperdeck_checkpoints::Tokenizer::load(&fixture("led")).unwrap();
+    let tokenizer = paperdeck_checkpoints::Tokenizer::of_model(&fixture("led")).unwrap();
     let tokens = tokenizer
         .ids("We count the birds. It works.")
         .unwrap()

@@ -5,8 +5,8 @@ use burn_flex::Flex;
 use paperdeck_model::kernels::Noise;
 use paperdeck_model::search::Extension;
 use paperdeck_model::{
-    EncoderAttention, EncoderCache, EncoderPass, Engine, Example, HostTensor, Incremental, Source,
-    StepOptions,
+    EncoderAttention, EncoderCache, EncoderPass, Engine, Example, HostTensor, Incremental,
+    Learning, Source, StepOptions,
 };
 
 use crate::parity::{Case, assert_same_gradient, mean_loss};

@@ -1,4 +1,5 @@
-//! Against what `transformers` computed on the tiny checkpoints (`fixtures/make_models.py`).
+//! Against what `transformers` computed on the tiny checkpoints (`fixtures/make_models.py` and
+//! `make_families.py`).
 
 use burn::backend::{Autodiff, NdArray};
 use burn::lr_scheduler::LrScheduler;
@@ -7,14 +8,15 @@ use burn_flex::Flex;
 use paperdeck_checkpoints::{Checkpoint, key_of};
 use paperdeck_model::kernels::{Kernels, Noise};
 use paperdeck_model::{
-    Config, EncoderPass, Engine, Example, LOGITS_BIAS, Seq2Seq, Source, StepOptions, Trainer,
+    Config, EncoderPass, Engine, Example, LOGITS_BIAS, Learning, Parameters, Seq2Seq, Source,
+    StepOptions, Trainer,
 };
 use paperdeck_train::{AdamW, AdamWSettings, Schedule, Shape};
 use serde_json::{Value, from_value};
 
 use crate::support::*;
 
-const MODELS: [&str; 2] = ["led", "bart"];
+const MODELS: [&str; 5] = ["led", "bart", "pegasus", "t5", "t5-gated"];
 
 pub struct Case {
     pub config: Config,
@@ -92,7 +94,7 @@ fn logits_gradients_and_ten_steps<B: Trainer>(model: &str) {
     let paths: Vec<_> = case
         .weights
         .keys()
-        .filter(|path| *path != LOGITS_BIAS)
+        .filter(|path| !case.config.is_fixed(path))
         .collect();
     assert_eq!(
         paths.len(),

@@ -155,13 +155,11 @@ fn the_ranker_beats_the_baselines_and_its_weights_are_the_training_splits() {
             .iter()
             .all(|&it| it < ranker)
     );
-    let dataset = paperdeck_data::Dataset::load(&sandbox.path("sciduet")).unwrap();
+    sandbox.succeeds("train ranker --data sciduet -o run");
     let shipped = paperdeck_extract::Ranker::built_in();
-    let fitted = paperdeck_extract::Ranker::fit_weights(
-        dataset.split(paperdeck_data::Split::Train),
-        shipped.penalty,
-    );
+    let fitted = paperdeck_extract::Ranker::load(&sandbox.path("run/model")).unwrap();
+    assert_eq!(fitted.selection, shipped.selection);
     let [fitted, shipped] =
-        [&fitted, &shipped.weights].map(|it| it.values().copied().collect::<Vec<_>>());
+        [&fitted.weights, &shipped.weights].map(|it| it.values().copied().collect::<Vec<_>>());
     assert_close(&fitted, &shipped, 1e-5, "weights");
 }

@@ -5,7 +5,6 @@ use std::sync::Arc;
 
 use burn::data::dataloader::{DataLoader, DataLoaderIterator, Progress};
 use burn::prelude::Backend;
-use paperdeck_model::Example;
 use rand::SeedableRng;
 use rand::seq::SliceRandom;
 use rand_chacha::ChaCha8Rng;
@@ -18,20 +17,25 @@ const BUCKET_STEPS: usize = 50;
 pub struct Step {
     /// From 1, counted through all epochs.
     pub number: usize,
-    pub examples: Vec<Example>,
+    /// Their places in the split.
+    pub examples: Vec<usize>,
     pub loss_scale: f32,
     /// The device whose share of the examples is wanted.
     pub device: usize,
 }
 
 impl Step {
-    pub fn new(number: usize, examples: Vec<Example>) -> Self {
+    pub fn new(number: usize, examples: Vec<usize>) -> Self {
         Self {
             number,
             examples,
             loss_scale: 1.0,
             device: 0,
         }
+    }
+
+    pub fn of<T: Clone>(&self, split: &[T]) -> Vec<T> {
+        self.examples.iter().map(|&at| split[at].clone()).collect()
     }
 }
 
@@ -44,7 +48,8 @@ pub struct Order {
 
 #[derive(Clone)]
 pub struct Steps {
-    examples: Arc<[Example]>,
+    /// Of each example's source.
+    lengths: Arc<[usize]>,
     /// Examples a step; an epoch's last step takes what is left.
     size: usize,
     order: Order,
@@ -53,17 +58,17 @@ pub struct Steps {
 
 impl Steps {
     /// One epoch.
-    pub fn new(examples: Arc<[Example]>, size: usize, order: Order) -> Self {
+    pub fn new(lengths: Arc<[usize]>, size: usize, order: Order) -> Self {
         Self {
-            range: 0..examples.len().div_ceil(size),
-            examples,
+            range: 0..lengths.len().div_ceil(size),
+            lengths,
             size,
             order,
         }
     }
 
     pub fn per_epoch(&self) -> usize {
-        self.examples.len().div_ceil(self.size)
+        self.lengths.len().div_ceil(self.size)
     }
 
     /// The steps in `range`, through as many epochs as that takes.
@@ -82,7 +87,7 @@ impl Steps {
     /// For each step of that epoch, the indices of its examples.
     fn epoch(&self, epoch: usize) -> Vec<Vec<usize>> {
         let mut generator = self.order.shuffle_seed.map(ChaCha8Rng::seed_from_u64);
-        let mut order: Vec<_> = (0..self.examples.len()).collect();
+        let mut order: Vec<_> = (0..self.lengths.len()).collect();
         if let Some(generator) = &mut generator {
             generator.set_stream(epoch as u64);
             order.shuffle(generator);
@@ -93,7 +98,7 @@ impl Steps {
                 .size
                 .saturating_mul((self.per_epoch() / 4).clamp(1, BUCKET_STEPS));
             for bucket in order.chunks_mut(bucket) {
-                bucket.sort_by_key(|&index| self.examples[index].source.ids.len());
+                bucket.sort_by_key(|&index| self.lengths[index]);
             }
         }
         let mut steps: Vec<_> = order.chunks(self.size).map(<[_]>::to_vec).collect();
@@ -137,9 +142,7 @@ impl Iterator for Cursor<'_> {
         if self.epoch.is_empty() || index % per_epoch == 0 {
             self.epoch = self.steps.epoch(index / per_epoch);
         }
-        let chosen = self.epoch[index % per_epoch].iter();
-        let examples = chosen.map(|&it| self.steps.examples[it].clone());
-        Some(Step::new(index + 1, examples.collect()))
+        Some(Step::new(index + 1, self.epoch[index % per_epoch].clone()))
     }
 }
 
@@ -151,22 +154,16 @@ impl DataLoaderIterator<Step> for Cursor<'_> {
 
 #[cfg(test)]
 mod tests {
-    use paperdeck_model::Source;
-
     use super::*;
 
     /// The source lengths of each step, where the examples have the lengths `1..=count`.
     fn lengths(count: usize, by_length: bool, range: Range<usize>) -> Vec<Vec<usize>> {
-        let example = |length| Example {
-            source: Source::new(vec![5; length]),
-            labels: vec![5],
-        };
         let order = Order {
             shuffle_seed: Some(1),
             by_length,
         };
-        let steps = Steps::new((1..=count).map(example).collect(), 4, order).over(range);
-        let lengths = |step: Step| step.examples.iter().map(|it| it.source.ids.len()).collect();
+        let steps = Steps::new((1..=count).collect(), 4, order).over(range);
+        let lengths = |step: Step| step.examples.iter().map(|it| it + 1).collect();
         steps.all().map(lengths).collect()
     }
 

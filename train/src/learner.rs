@@ -54,7 +54,7 @@ impl Fit {
             stop,
         } = self;
         let config = &job.config;
-        let mut student = Student::<B>::new(&job.description.config, weights, config, &devices[0]);
+        let mut student = Student::<B>::new(job.subject.clone(), weights, config, &devices[0])?;
         let optimizer = AdamW::<B>::new(AdamWSettings {
             beta1: config.adam_beta1,
             beta2: config.adam_beta2,
@@ -62,11 +62,21 @@ impl Fit {
             weight_decay: config.weight_decay,
             max_grad_norm: config.max_grad_norm,
         });
+        if let Some(rate) = config
+            .encoder_learning_rate
+            .filter(|_| config.learning_rate > 0.0)
+        {
+            let encoder = student
+                .trained_parameters()
+                .into_iter()
+                .filter(|it| it.0.starts_with("bert."));
+            let share = (rate / config.learning_rate) as f32;
+            optimizer.state().rate_shares = encoder.map(|(_, (id, _))| (id, share)).collect();
+        }
         let mut checkpoints = Checkpoints::new(&run.folder, config.keep_checkpoints);
         let (position, lengths) = match checkpoints.resume() {
             Some(resumed) => {
-                student.network =
-                    state::restore(student.network, &optimizer, &resumed.tensors, &devices[0])?;
+                student = state::restore(student, &optimizer, &resumed.tensors, &devices[0])?;
                 optimizer.state().updates = resumed.position.updates;
                 log::info!(
                     "{}: resuming after step {}",
@@ -76,8 +86,10 @@ impl Fit {
                 (resumed.position, resumed.logs)
             }
             None => {
-                let scaler =
-                    (job.description.config.half).map(|_| Scaler::new(config.loss_scale as f32));
+                let scaler = config
+                    .precision
+                    .half()
+                    .map(|_| Scaler::new(config.loss_scale as f32));
                 (
                     Position {
                         scaler,
@@ -91,7 +103,7 @@ impl Fit {
         log::info!(
             "{}: {} examples, {total_steps} steps",
             job.label,
-            job.train.len()
+            job.train.sources.len()
         );
         let schedule = Schedule {
             shape: config.schedule,
@@ -101,7 +113,11 @@ impl Fit {
             steps_taken: position.step,
         };
         let steps = job.steps().over(position.step..total_steps);
-        let validation = Steps::new(job.validation.clone(), config.batch_size, Order::default());
+        let validation = Steps::new(
+            job.validation.sources.clone(),
+            config.batch_size,
+            Order::default(),
+        );
         let display = Display::new(job.label, position.step, total_steps);
         let books = Books {
             logs: Logs::open(&run.folder, lengths)?,

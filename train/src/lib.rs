@@ -9,7 +9,6 @@ mod estimate;
 mod job;
 mod learner;
 mod optimizer;
-mod recipe;
 mod request;
 mod run;
 mod scaler;
@@ -17,8 +16,10 @@ mod schedule;
 mod state;
 mod stepper;
 mod stop;
+mod stored;
 mod strategy;
 mod student;
+mod subjects;
 mod validation;
 
 use std::path::PathBuf;
@@ -27,15 +28,17 @@ use paperdeck_checkpoints::{ConversionError, DecodingError, HubError, TextError}
 use paperdeck_files::FileError;
 use paperdeck_model::Unavailable;
 
-pub use config::{ConfigError, TrainConfig};
+pub use config::{ConfigError, SystemKind, TrainConfig};
 pub use corpus::{Corpus, Cuts, Limits, encode_examples, encode_sources};
 pub use estimate::Estimate;
 pub use optimizer::{AdamW, AdamWSettings};
-pub use recipe::Recipe;
 pub use request::{Outcome, Request};
-pub use run::{Models, find_models};
+pub use run::{Effort, Models, find_models};
 pub use schedule::{Schedule, Shape};
 pub use stop::Stop;
+pub use stored::{
+    Content, Found, Recipe, Retriever, SentenceScorer, StoredRetriever, StoredScorer, Unit,
+};
 pub use validation::Measures;
 
 #[derive(Debug, thiserror::Error)]
@@ -50,7 +53,7 @@ pub enum TrainError {
     Decoding(#[from] DecodingError),
     #[error(transparent)]
     Backend(#[from] Unavailable),
-    #[error("cannot make an LED of {model}: {cause}")]
+    #[error("cannot make an LED of {model}: {cause}; set `convert = false` to train it as it is")]
     Conversion {
         model: String,
         cause: ConversionError,
@@ -59,6 +62,8 @@ pub enum TrainError {
         "there is nothing to train on: no training paper has {0} text in both the paper and its talk"
     )]
     NoExamples(String),
+    #[error("{0}")]
+    Unfit(&'static str),
     #[error(
         "`{key}` needs validation data, and there is none for {label}; with PAIRS, set `validation_data`"
     )]

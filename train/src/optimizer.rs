@@ -32,6 +32,8 @@ pub struct AdamW<B: AutodiffBackend> {
 pub(crate) struct State<B: AutodiffBackend> {
     pub updates: usize,
     pub moments: BTreeMap<ParamId, Moments<B::InnerBackend>>,
+    /// Of the learning rate, for the parameters that have one of their own.
+    pub rate_shares: BTreeMap<ParamId, f32>,
     /// What the next gradients have been multiplied by.
     pub loss_scale: f32,
     /// Of the last gradients, unscaled and before clipping.
@@ -43,6 +45,7 @@ impl<B: AutodiffBackend> AdamW<B> {
         let state = State {
             updates: 0,
             moments: BTreeMap::new(),
+            rate_shares: BTreeMap::new(),
             loss_scale: 1.0,
             last_norm: 0.0,
         };
@@ -97,7 +100,7 @@ where
             second_scale: correction(settings.beta2).sqrt().recip() as f32,
         };
         module.map(&mut Update {
-            moments: &mut state.moments,
+            state: &mut state,
             gradients,
             step,
         })
@@ -151,7 +154,7 @@ impl<B: AutodiffBackend<InnerBackend: Kernels>> ModuleVisitor<B> for Squares<'_,
 }
 
 struct Update<'a, B: AutodiffBackend> {
-    moments: &'a mut BTreeMap<ParamId, Moments<B::InnerBackend>>,
+    state: &'a mut State<B>,
     gradients: GradientsParams,
     step: AdamWStep,
 }
@@ -163,17 +166,21 @@ impl<B: AutodiffBackend<InnerBackend: Kernels>> ModuleMapper<B> for Update<'_, B
             return param;
         };
         let (shape, gradient) = (gradient.dims(), gradient.reshape([-1]));
-        let moments = self.moments.remove(&id).unwrap_or_else(|| Moments {
+        let moments = self.state.moments.remove(&id).unwrap_or_else(|| Moments {
             first: gradient.zeros_like(),
             second: gradient.zeros_like(),
         });
-        let step = AdamWStep {
+        let mut step = AdamWStep {
             shrink: if D > 1 { self.step.shrink } else { 1.0 },
             ..self.step
         };
+        if let Some(share) = self.state.rate_shares.get(&id) {
+            step.step_size *= share;
+            step.shrink = 1.0 - (1.0 - step.shrink) * share;
+        }
         let values = param.into_value().inner().reshape([-1]);
         let (updated, moments) = Kernels::adamw(values, gradient, moments, step);
-        self.moments.insert(id, moments);
+        self.state.moments.insert(id, moments);
         Param::initialized(
             id,
             Tensor::from_inner(updated.reshape(shape)).require_grad(),

@@ -5,12 +5,10 @@
 use std::time::Instant;
 
 use burn::data::dataloader::Progress;
-use burn::module::AutodiffModule;
 use burn::train::{
     EventProcessorTraining, InferenceStep, LearnerEvent, TrainLoader, TrainingItem, ValidLoader,
 };
-use paperdeck_checkpoints::StoredAdapter;
-use paperdeck_model::{Adapter, Scored, Trainer};
+use paperdeck_model::{Scored, Trainer};
 
 use crate::batching::Step;
 use crate::display::StepLoss;
@@ -71,7 +69,7 @@ impl<B: Trainer> Training<'_, B> {
 
     fn take(&mut self, mut step: Step) -> Result<(), TrainError> {
         let (job, position, number) = (self.job, &mut self.books.position, step.number);
-        let source_tokens = step.examples.iter().map(|it| it.source.ids.len()).sum();
+        let source_tokens = step.examples.iter().map(|&at| job.train.sources[at]).sum();
         let loss_scale = position.scaler.map(|scaler| scaler.scale);
         step.loss_scale = loss_scale.unwrap_or(1.0);
         let start = Instant::now();
@@ -121,7 +119,7 @@ impl<B: Trainer> Training<'_, B> {
     /// Returns false if a stop cut it short. It then leaves no trace, and is done again on resuming.
     fn validate(&mut self, step: usize) -> Result<bool, TrainError> {
         let mut measures = None;
-        if !self.job.validation.is_empty() {
+        if !self.job.validation.sources.is_empty() {
             measures = self.measure(step)?;
             if measures.is_none() {
                 return Ok(false);
@@ -150,8 +148,7 @@ impl<B: Trainer> Training<'_, B> {
     }
 
     fn measure(&mut self, step: usize) -> Result<Option<Measures>, TrainError> {
-        let (job, mut student) = (self.job, self.stepper.student().valid());
-        student.network = student.network.merged();
+        let (job, student) = (self.job, self.stepper.student().for_validation());
         let mut parts = Vec::new();
         for batch in self.validation.iter() {
             if self.stop.is_requested() {
@@ -168,7 +165,7 @@ impl<B: Trainer> Training<'_, B> {
             return Err(job.diverged(step));
         }
         let Some(Generated { rouge, samples }) =
-            validation::generate(&student.network, job, step, self.stop)?
+            validation::generate(&student, job, step, self.stop)?
         else {
             return Ok(None);
         };
@@ -191,21 +188,9 @@ impl<B: Trainer> Training<'_, B> {
     }
 
     fn save_best(&self, measures: Option<Measures>) -> Result<Best, TrainError> {
-        let (job, network) = (self.job, self.stepper.student().network);
-        let step = self.books.position.step;
-        let saved = self.books.checkpoints.save_best(step, measures, |folder| {
-            job.recipe.save(folder)?;
-            let Some(base) = job.base() else {
-                return job.description.save(&network.weights(), folder);
-            };
-            let adapter = Adapter {
-                rank: job.config.lora_rank,
-                alpha: job.config.adapter_alpha(),
-                layers: network.factors(),
-            };
-            job.description
-                .save_adapter(&StoredAdapter { adapter, base }, folder)
-        });
+        let (student, step) = (self.stepper.student(), self.books.position.step);
+        let saved = (self.books.checkpoints)
+            .save_best(step, measures, |folder| student.save(self.job, folder));
         saved.map_err(TrainError::Unsaved)
     }
 
@@ -218,7 +203,7 @@ impl<B: Trainer> Training<'_, B> {
         if position.step == checkpoints.last_step().unwrap_or(0) {
             return Ok(());
         }
-        let tensors = state::tensors(&self.stepper.student().network, &self.stepper.optimizer);
+        let tensors = state::tensors(&self.stepper.student(), &self.stepper.optimizer);
         (logs
             .settle()
             .and_then(|lengths| checkpoints.save(position, lengths, tensors)))

@@ -1,11 +1,14 @@
 //! Scores that come from generated text, and which of two validations is the better.
 
-use paperdeck_eval::{Rouge, Variant};
+use paperdeck_eval::{Rouge, Variant, statistics};
+use paperdeck_model::kernels::Kernels;
 use paperdeck_model::{Engine, Source};
 use serde::{Deserialize, Serialize};
 
 use crate::job::Job;
 use crate::run::Sample;
+use crate::student::Student;
+use crate::subjects::Writing;
 use crate::{Stop, TrainError};
 
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
@@ -21,7 +24,7 @@ pub enum Criterion {
 /// One validation's result.
 #[derive(Clone, Copy, Debug, Serialize, Deserialize)]
 pub struct Measures {
-    /// The mean cross-entropy of a token, never smoothed.
+    /// The mean cross-entropy of a token, a sentence or an answer, never smoothed.
     pub loss: f64,
     pub tokens: usize,
     #[serde(flatten)]
@@ -34,6 +37,18 @@ pub struct MeanF1 {
     pub rouge1: f64,
     pub rouge2: f64,
     pub rouge_l: f64,
+}
+
+impl MeanF1 {
+    /// In the standard variant, of predictions against their references.
+    pub(crate) fn of(pairs: &[(&str, &str)]) -> Self {
+        let means = statistics::mean(&Rouge::new(Variant::Standard, true).score_all(pairs));
+        Self {
+            rouge1: means.rouge1.f1,
+            rouge2: means.rouge2.f1,
+            rouge_l: means.rouge_l.f1,
+        }
+    }
 }
 
 impl Measures {
@@ -66,8 +81,8 @@ pub(crate) struct Generated {
 }
 
 /// Generates for as many validation examples as the config needs. None if `stop` cut it short.
-pub(crate) fn generate(
-    engine: &dyn Engine,
+pub(crate) fn generate<B: Kernels>(
+    student: &Student<B>,
     job: &Job,
     step: usize,
     stop: &Stop,
@@ -78,30 +93,25 @@ pub(crate) fn generate(
     } else {
         job.config.samples
     };
-    let sources: Vec<Source> = (job.validation.iter().take(count))
-        .map(|it| it.source.clone())
-        .collect();
-    let mut texts = Vec::new();
-    for batch in job.search.batches(&sources) {
-        if stop.is_requested() {
-            return Ok(None);
+    let texts = match student {
+        Student::Writer(it) => {
+            written(&it.network, &it.subject, count, stop, || job.diverged(step))?
         }
-        for ids in (engine.generate(batch, &job.search)).map_err(|_| job.diverged(step))? {
-            texts.push(job.description.tokenizer.text(&ids)?);
-        }
+        Student::Picker(it) => it
+            .summaries()
+            .take(count)
+            .take_while(|_| !stop.is_requested())
+            .collect(),
+        Student::Finder(_) => Vec::new(),
+    };
+    if count > 0 && stop.is_requested() {
+        return Ok(None);
     }
-    let pairs: Vec<_> = (texts.iter().zip(&job.references))
+    let pairs: Vec<_> = texts
+        .iter()
         .map(|(text, target)| (&**text, &**target))
         .collect();
-    let rouge = is_scored.then(|| {
-        let scores = Rouge::new(Variant::Standard, true).score_all(&pairs);
-        let mean = |f1: fn(&_) -> f64| scores.iter().map(f1).sum::<f64>() / scores.len() as f64;
-        MeanF1 {
-            rouge1: mean(|it| it.rouge1.f1),
-            rouge2: mean(|it| it.rouge2.f1),
-            rouge_l: mean(|it| it.rouge_l.f1),
-        }
-    });
+    let rouge = is_scored.then(|| MeanF1::of(&pairs));
     let samples = (1..)
         .zip(pairs)
         .take(job.config.samples)
@@ -114,4 +124,30 @@ pub(crate) fn generate(
         rouge,
         samples: samples.collect(),
     }))
+}
+
+/// The first `count` texts with their references, or fewer if `stop` is requested.
+fn written(
+    engine: &dyn Engine,
+    subject: &Writing,
+    count: usize,
+    stop: &Stop,
+    diverged: impl Fn() -> TrainError,
+) -> Result<Vec<(String, String)>, TrainError> {
+    let examples = subject.examples.validation.iter().take(count);
+    let sources: Vec<Source> = examples.map(|it| it.source.clone()).collect();
+    let mut texts = Vec::new();
+    for batch in subject
+        .search
+        .batches(&sources)
+        .take_while(|_| !stop.is_requested())
+    {
+        for ids in engine
+            .generate(batch, &subject.search)
+            .map_err(|_| diverged())?
+        {
+            texts.push(subject.description.tokenizer.text(&ids)?);
+        }
+    }
+    Ok(texts.into_iter().zip(subject.references.clone()).collect())
 }

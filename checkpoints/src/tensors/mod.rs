@@ -11,12 +11,12 @@ use std::path::{Path, PathBuf};
 
 use memmap2::Mmap;
 use paperdeck_files::{FileError, read_json};
-use paperdeck_model::{Config, HostTensor, LOGITS_BIAS, Weights};
+use paperdeck_model::Weights;
 use rayon::prelude::*;
 use safetensors::{Dtype, SafeTensors};
 use serde::Deserialize;
 
-use crate::keys::{EMBEDDING, IGNORED, TIED_COPIES, key_of, without_prefix};
+use crate::keys::{EMBEDDING, HEAD, Layout, TIED_COPIES};
 pub use file::{Pending, read_tensors, write_tensors};
 use stored::{Element, Stored};
 
@@ -51,7 +51,7 @@ pub fn shards(folder: &Path, entry: &str) -> Result<BTreeSet<String>, FileError>
     }
 }
 
-pub fn load(folder: &Path, config: &Config) -> Result<Weights, FileError> {
+pub fn load(folder: &Path, layout: &dyn Layout) -> Result<Weights, FileError> {
     let entry = WEIGHT_FILES.iter().find(|name| folder.join(name).exists());
     let entry = entry.ok_or_else(|| {
         FileError::new(
@@ -75,7 +75,7 @@ pub fn load(folder: &Path, config: &Config) -> Result<Weights, FileError> {
             .iter()
             .for_each(|(_, file)| release(file, tensor.bytes))
     };
-    assemble(&stored, config, release)
+    assemble(&stored, layout, release)
         .map_err(|problem| FileError::new(&folder.join(entry), problem))
 }
 
@@ -128,24 +128,27 @@ fn read_safetensors(bytes: &[u8]) -> Result<Vec<(String, Stored<'_>)>, String> {
 /// Matches the stored tensors to the network's, refusing any that is missing, surplus or misshapen.
 fn assemble(
     stored: &BTreeMap<String, Stored<'_>>,
-    config: &Config,
+    layout: &dyn Layout,
     release: impl Fn(&Stored<'_>) + Sync,
 ) -> Result<Weights, String> {
     let mut unused = BTreeMap::new();
     for (key, tensor) in stored {
-        if let Some((other, _)) = unused.insert(without_prefix(key), (key, tensor)) {
+        if let Some((other, _)) =
+            (layout.plain(key)).and_then(|it| unused.insert(it, (key, tensor)))
+        {
             return Err(format!("holds both {other} and {key}"));
         }
     }
-    unused.retain(|key, _| !IGNORED.contains(key));
-    let mut copies: Vec<_> = TIED_COPIES
-        .iter()
-        .filter_map(|key| unused.remove(key))
-        .collect();
+    let shapes = layout.needed();
+    let copies = TIED_COPIES.iter().filter(|&&key| !shapes.contains_key(key));
+    let mut copies: Vec<_> = copies.filter_map(|&key| unused.remove(key)).collect();
+    // `transformers` ties a head that is not stored, whatever the config says.
+    let embedding = unused.get(EMBEDDING).copied();
     let (mut found, mut missing, mut weights) = (Vec::new(), Vec::new(), Weights::new());
-    for (path, shape) in config.shapes() {
-        let key = key_of(&path, config);
-        let tensor = unused.remove(without_prefix(&key));
+    for (path, shape) in shapes {
+        let key = layout.key(&path);
+        let tensor = layout.plain(&key).and_then(|key| unused.remove(&key));
+        let tensor = tensor.or(embedding.filter(|_| path == HEAD));
         match tensor.or_else(|| copies.pop_if(|_| path == EMBEDDING)) {
             Some((key, tensor)) if tensor.shape != shape => {
                 let actual = &tensor.shape;
@@ -154,11 +157,10 @@ fn assemble(
                 ));
             }
             Some((key, tensor)) => found.push((path, key, tensor)),
-            None if path == LOGITS_BIAS => {
-                let values = vec![0.0; config.vocabulary];
-                weights.insert(path, HostTensor { shape, values });
-            }
-            None => missing.push(key),
+            None => match layout.stand_in(&path, &shape) {
+                Some(tensor) => drop(weights.insert(path, tensor)),
+                None => missing.push(key),
+            },
         }
     }
     if !missing.is_empty() {
@@ -201,7 +203,7 @@ fn listed(keys: &[String]) -> String {
     }
 }
 
-pub fn save(folder: &Path, config: &Config, weights: &Weights) -> Result<(), FileError> {
-    let tensors = (weights.iter()).map(|(path, tensor)| (key_of(path, config), tensor.into()));
+pub fn save(folder: &Path, layout: &dyn Layout, weights: &Weights) -> Result<(), FileError> {
+    let tensors = (weights.iter()).map(|(path, tensor)| (layout.key(path), tensor.into()));
     write_tensors(&folder.join(SAFETENSORS), tensors)
 }

@@ -3,6 +3,7 @@
 mod facts;
 mod figures;
 mod index;
+mod outline;
 mod plan;
 mod polish;
 mod titles;
@@ -11,7 +12,8 @@ use paperdeck_data::{Document, Figure, Rules, Summary, Topic};
 
 use self::facts::Facts;
 use self::index::{Index, Terms};
-use self::plan::{Plan, Point};
+pub use self::outline::compose_to_titles;
+use self::plan::{Plan, Point, Sheet};
 use crate::deck::{Bullet, Deck, Slide};
 
 /// What a summariser offers.
@@ -79,17 +81,37 @@ pub fn compose(
     let points = points(material, &index, &Facts::of(paper), &mut warnings);
     let figures = cropper.map_or_else(Vec::new, |_| figures::candidates(paper, &index));
     let plan = Plan::make(&points, &figures, &index, length, material.is_ranking);
-    let chosen: Vec<_> = plan
-        .sheets
-        .iter()
-        .filter_map(|it| it.figure)
+    let titles = titles::of(&plan.sheets, &index);
+    let mut slides = slides(&plan.sheets, titles, &index, cropper, &mut warnings);
+    slides.retain(|it| !it.bullets.is_empty() || it.figure.is_some());
+    Composed::of(paper, slides, warnings)
+}
+
+impl Composed {
+    fn of(paper: &Document, slides: Vec<Slide>, warnings: Vec<String>) -> Self {
+        let deck = Deck {
+            title: paper.title.clone(),
+            authors: paper.authors.clone(),
+            slides,
+        };
+        Self { deck, warnings }
+    }
+}
+
+fn slides(
+    sheets: &[Sheet<'_>],
+    titles: Vec<String>,
+    index: &Index,
+    cropper: Option<Cropper<'_>>,
+    warnings: &mut Vec<String>,
+) -> Vec<Slide> {
+    let chosen: Vec<_> = (sheets.iter().filter_map(|it| it.figure))
         .map(|it| it.figure)
         .collect();
     let mut pictures = cropper
         .map_or_else(Vec::new, |crop| crop(&chosen))
         .into_iter();
-    let titles = titles::of(&plan.sheets, &index);
-    let slides = plan.sheets.iter().zip(titles).map(|(sheet, title)| {
+    let slides = sheets.iter().zip(titles).map(|(sheet, title)| {
         let figure = sheet.figure.and_then(|candidate| match pictures.next()? {
             Ok(png) => Some(candidate.picture(png)),
             Err(problem) => {
@@ -109,17 +131,7 @@ pub fn compose(
             notes: String::new(),
         }
     });
-    let slides = slides
-        .filter(|it| !it.bullets.is_empty() || it.figure.is_some())
-        .collect();
-    Composed {
-        deck: Deck {
-            title: paper.title.clone(),
-            authors: paper.authors.clone(),
-            slides,
-        },
-        warnings,
-    }
+    slides.collect()
 }
 
 /// The bullets that can stand on a slide, best first, each with its source.

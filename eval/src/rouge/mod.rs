@@ -1,5 +1,6 @@
-//! ROUGE, in two variants that each equal a Python package.
+//! ROUGE, in three variants that each equal a Python package.
 
+mod d2s;
 mod lcs;
 mod porter;
 mod standard;
@@ -11,6 +12,7 @@ use rayon::prelude::*;
 use serde::Serialize;
 
 pub use self::standard::stemmed_words;
+use self::thesis::Ngrams;
 use crate::Scores;
 
 /// Which definition of ROUGE to use.
@@ -23,6 +25,8 @@ pub enum Variant {
     Standard,
     /// Equal to the Python package `rouge` 1.0.1: case-sensitive, over distinct n-grams.
     Thesis,
+    /// Equal to the Python package `rouge` 1.0.0 on stemmed tokens, as D2S scores a slide.
+    D2s,
 }
 
 impl fmt::Display for Variant {
@@ -30,6 +34,7 @@ impl fmt::Display for Variant {
         formatter.write_str(match self {
             Self::Standard => "standard",
             Self::Thesis => "thesis",
+            Self::D2s => "d2s",
         })
     }
 }
@@ -50,11 +55,11 @@ pub struct Rouge {
 }
 
 impl Rouge {
-    /// Only `Variant::Standard` can stem.
+    /// `Variant::Thesis` never stems.
     pub fn new(variant: Variant, stems: bool) -> Self {
         Self {
             variant,
-            stems: stems && variant == Variant::Standard,
+            stems: stems && variant != Variant::Thesis,
         }
     }
 
@@ -69,7 +74,8 @@ impl Rouge {
     pub fn score(self, prediction: &str, reference: &str) -> Scores {
         match self.variant {
             Variant::Standard => standard::score(prediction, reference, self.stems),
-            Variant::Thesis => thesis::score(prediction, reference),
+            Variant::Thesis => thesis::score(prediction, reference, Ngrams::Distinct),
+            Variant::D2s => d2s::score(prediction, reference, self.stems),
         }
     }
 

@@ -39,7 +39,7 @@ const ENDINGS: [&str; 19] = [
     "ism", "ate", "iti", "ous", "ive", "ize",
 ];
 
-/// `word` is lower-case ASCII, of four letters or more.
+/// `word` is lower-case, of three letters or more.
 pub fn stem(word: &str) -> String {
     if let Some((_, stem)) = IRREGULAR.iter().find(|(form, _)| *form == word) {
         return (*stem).to_owned();

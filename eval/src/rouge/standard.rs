@@ -15,8 +15,8 @@ pub fn score(prediction: &str, reference: &str, stems: bool) -> Scores {
     let of_words = |matches| Score::new(matches, predicted.len(), expected.len(), 0.0);
     let by_line = line_matches(&predicted_lines, &expected_lines, lexicon.len());
     Scores {
-        rouge1: ngrams(&predicted, &expected, 1),
-        rouge2: ngrams(&predicted, &expected, 2),
+        rouge1: counted_ngrams(&predicted, &expected, 1, 0.0),
+        rouge2: counted_ngrams(&predicted, &expected, 2, 0.0),
         rouge_l: of_words(Matcher::new(&predicted).length(&expected)),
         rouge_lsum: Some(of_words(by_line)),
     }
@@ -46,7 +46,7 @@ fn lines(text: &str, stems: bool, lexicon: &mut Lexicon) -> Vec<Vec<Word>> {
         .collect()
 }
 
-fn ngrams(predicted: &[Word], expected: &[Word], size: usize) -> Score {
+pub fn counted_ngrams(predicted: &[Word], expected: &[Word], size: usize, smoothing: f64) -> Score {
     let mut unmatched = HashMap::<_, usize>::new();
     for gram in expected.windows(size) {
         *unmatched.entry(gram).or_default() += 1;
@@ -56,7 +56,12 @@ fn ngrams(predicted: &[Word], expected: &[Word], size: usize) -> Score {
         left.map(|left| *left -= 1).is_some()
     });
     let count = |words: &[Word]| words.windows(size).len();
-    Score::new(matches.count(), count(predicted), count(expected), 0.0)
+    Score::new(
+        matches.count(),
+        count(predicted),
+        count(expected),
+        smoothing,
+    )
 }
 
 /// The reference words that some predicted line has in common with their line, each word counted

@@ -4,18 +4,29 @@
 use std::collections::HashSet;
 
 use super::lcs::{Matcher, OnTie};
+use super::standard::counted_ngrams;
 use super::{Lexicon, Word};
 use crate::{Score, Scores};
 
 const SMOOTHING: f64 = 1e-8;
 
+/// The one difference between the package's releases 1.0.1 and 1.0.0.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Ngrams {
+    Distinct,
+    Counted,
+}
+
 /// The package refuses a text with no sentence; here that scores 0.
-pub fn score(prediction: &str, reference: &str) -> Scores {
+pub fn score(prediction: &str, reference: &str, kind: Ngrams) -> Scores {
     let mut lexicon = Lexicon::default();
     let [predicted_sentences, expected_sentences] =
         [prediction, reference].map(|text| sentences(text, &mut lexicon));
     let (predicted, expected) = (predicted_sentences.concat(), expected_sentences.concat());
     let ngrams = |size| {
+        if kind == Ngrams::Counted {
+            return counted_ngrams(&predicted, &expected, size, SMOOTHING);
+        }
         let (predicted, expected) = (distinct(&predicted, size), distinct(&expected, size));
         let matches = predicted.intersection(&expected).count();
         Score::new(matches, predicted.len(), expected.len(), SMOOTHING)

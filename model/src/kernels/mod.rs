@@ -22,9 +22,28 @@ use burn::prelude::{Backend, Tensor};
 pub use dropout::{Dropout, Noise};
 pub use half::Half;
 pub use int8::Int8Matrix;
+pub(crate) use plan::score_scale;
 pub use plan::{AttentionPlan, Pattern, Span};
 
-const NORM_EPSILON: f32 = 1e-5;
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Activation {
+    Gelu,
+    Relu,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct NormKind {
+    pub epsilon: f32,
+    /// Whether the mean is taken off first. T5 only scales.
+    pub centres: bool,
+}
+
+impl NormKind {
+    pub const USUAL: Self = Self {
+        epsilon: 1e-5,
+        centres: true,
+    };
+}
 
 /// A linear layer's parameters.
 pub struct Dense<B: Backend> {
@@ -58,6 +77,7 @@ pub struct Ranking {
 pub struct Norm<B: Backend> {
     pub gain: Tensor<B, 1>,
     pub bias: Tensor<B, 1>,
+    pub kind: NormKind,
 }
 
 /// Projected queries, keys and values, with the heads side by side in each row.
@@ -65,6 +85,25 @@ pub struct Qkv<B: Backend> {
     pub queries: Tensor<B, 2>,
     pub keys: Tensor<B, 2>,
     pub values: Tensor<B, 2>,
+    /// `[heads, 2 × reach + 1]`: added to the score of a key that lies from `reach` before its
+    /// query to `reach` after it. A further key gets the last entry. Not for `Pattern::Band`.
+    pub bias: Option<Tensor<B, 2>>,
+}
+
+/// The column of a bias with `columns` columns for a key that lies `offset` after its query.
+fn bias_column(offset: isize, columns: usize) -> usize {
+    let reach = (columns / 2) as isize;
+    (offset.clamp(-reach, reach) + reach) as usize
+}
+
+/// What the queries of a decoding step see of the cache.
+#[derive(Clone, Copy)]
+pub struct Ancestry<'a> {
+    pub heads: usize,
+    /// Multiplies the scores before the softmax.
+    pub scale: f32,
+    /// Each query's cache rows, all of one length, with its own last.
+    pub rows: &'a [Vec<u32>],
 }
 
 /// AdamW's running averages for one flattened parameter.
@@ -108,13 +147,18 @@ pub trait Kernels: Backend {
         plain::project(input, layer)
     }
 
-    /// `project(dropout(gelu(input)))`, as one operation so that the activation is not stored.
-    fn gelu_project(
+    /// `project(dropout(activation(input)))`, as one operation so that the activation is not stored.
+    fn activate_project(
         input: Tensor<Self, 2>,
+        activation: Activation,
         dropout: Dropout,
         layer: Dense<Self>,
     ) -> Tensor<Self, 2> {
-        plain::gelu_project(input, dropout, layer)
+        plain::activate_project(input, activation, dropout, layer)
+    }
+
+    fn norm(input: Tensor<Self, 2>, norm: Norm<Self>) -> Tensor<Self, 2> {
+        plain::norm(input, norm)
     }
 
     /// `layer_norm(dropout(input) + residual)`.
@@ -150,9 +194,9 @@ pub trait Kernels: Backend {
         plain::write_rows(cache, first, rows)
     }
 
-    /// Attention of query `i` over the cache rows `rows[i]`, all of one length. Has no gradient.
-    fn attend_rows(input: Qkv<Self>, heads: usize, rows: &[Vec<u32>]) -> Tensor<Self, 2> {
-        plain::attend_rows(input, heads, rows)
+    /// Attention of each query over its own rows of the cache. Has no gradient.
+    fn attend_rows(input: Qkv<Self>, seen: Ancestry<'_>) -> Tensor<Self, 2> {
+        plain::attend_rows(input, seen)
     }
 
     /// The `count` best of each row, leaving out its `banned` columns.

@@ -64,10 +64,6 @@ impl AttentionPlan {
         }
     }
 
-    pub fn multiplying_in(self, half: Option<Half>) -> Self {
-        Self { half, ..self }
-    }
-
     /// Each span with its rows among the batch's queries and among its keys.
     pub fn located(&self) -> impl Iterator<Item = (&Span, Range<usize>, Range<usize>)> {
         self.spans.iter().scan((0, 0), |(query, key), span| {
@@ -78,6 +74,6 @@ impl AttentionPlan {
     }
 }
 
-pub(super) fn score_scale(head_width: usize) -> f32 {
+pub(crate) fn score_scale(head_width: usize) -> f32 {
     (head_width as f32).sqrt().recip()
 }

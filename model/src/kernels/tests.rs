@@ -71,6 +71,14 @@ fn qkv<B: Kernels>([queries, keys, values]: [Tensor<B, 2>; 3]) -> Qkv<B> {
         queries,
         keys,
         values,
+        bias: None,
+    }
+}
+
+fn biased<B: Kernels>([queries, keys, values, bias]: [Tensor<B, 2>; 4]) -> Qkv<B> {
+    Qkv {
+        bias: Some(bias),
+        ..qkv([queries, keys, values])
     }
 }
 
@@ -165,13 +173,15 @@ proptest! {
     }
 
     #[test]
-    fn gelu_project(rows in row_count(), inputs in 1..600usize, rate in prop_oneof![Just(0.0), Just(0.3f32)]) {
+    fn activate_project(rows in row_count(), inputs in 1..600usize, rate in prop_oneof![Just(0.0), Just(0.3f32)]) {
         let dropout = Noise::seeded(5).dropout(rate);
-        assert_twins(
-            [[rows, inputs], [7, inputs], [1, 7]],
-            |[input, weight, bias]| Tracked::gelu_project(input * 3.0, dropout, layer(weight, bias)),
-            |[input, weight, bias]| plain::gelu_project(input * 3.0, dropout, layer(weight, bias)),
-        );
+        for activation in [Activation::Gelu, Activation::Relu] {
+            assert_twins(
+                [[rows, inputs], [7, inputs], [1, 7]],
+                |[input, weight, bias]| Tracked::activate_project(input * 3.0, activation, dropout, layer(weight, bias)),
+                |[input, weight, bias]| plain::activate_project(input * 3.0, activation, dropout, layer(weight, bias)),
+            );
+        }
     }
 
     #[test]
@@ -192,9 +202,14 @@ proptest! {
     }
 
     #[test]
-    fn add_norm_and_dropout(rows in row_count(), width in 3..800usize, rate in prop_oneof![Just(0.0), Just(0.3f32)]) {
+    fn add_norm_and_dropout(rows in row_count(), width in 3..800usize, rate in prop_oneof![Just(0.0), Just(0.3f32)], centres: bool) {
         let dropout = Noise::seeded(5).dropout(rate);
-        let norm = |gain: Matrix, bias: Matrix| Norm { gain: gain.squeeze_dim(0), bias: bias.squeeze_dim(0) };
+        let norm = |gain: Matrix, bias: Matrix| Norm { gain: gain.squeeze_dim(0), bias: bias.squeeze_dim(0), kind: NormKind { epsilon: 0.1, centres } };
+        assert_twins(
+            [[rows, width], [1, width], [1, width]],
+            |[input, gain, bias]| Tracked::norm(input + 0.5, norm(gain, bias)),
+            |[input, gain, bias]| plain::norm(input + 0.5, norm(gain, bias)),
+        );
         assert_twins(
             [[rows, width], [rows, width], [1, width], [1, width]],
             |[input, rest, gain, bias]| Tracked::add_norm(input, dropout, rest, norm(gain, bias)),
@@ -297,6 +312,19 @@ proptest! {
     }
 
     #[test]
+    fn bias_by_offset(lengths in prop::collection::vec(1..260usize, 1..3), reach in 0..140usize, is_causal: bool) {
+        let spans = lengths.iter().map(|&length| Span::new(length, length)).collect();
+        let pattern = if is_causal { Pattern::Causal } else { Pattern::Full };
+        let plan = Arc::new(AttentionPlan::new(2, 14, pattern, spans));
+        let [queries, keys, values] = attention_shapes(&plan, 7);
+        assert_twins(
+            [queries, keys, values, [2, 2 * reach + 1]],
+            |inputs| Tracked::attend(biased(inputs), &plan),
+            |inputs| plain::attend(biased(inputs), &plan),
+        );
+    }
+
+    #[test]
     fn caches(
         rows in (1..40usize).prop_flat_map(|length| {
             prop::collection::vec(prop::collection::vec(0..50u32, length), 1..6)
@@ -305,7 +333,11 @@ proptest! {
     ) {
         let width = 3 * head_width;
         let inputs = || qkv([random([rows.len(), width], 1), random([50, width], 2), random([50, width], 3)]);
-        assert_close(Flex::attend_rows(inputs(), 3, &rows), plain::attend_rows(inputs(), 3, &rows));
+        let seen = Ancestry { heads: 3, scale: 0.3, rows: &rows };
+        for bias in [None, Some(random([3, 21], 4))] {
+            let inputs = || Qkv { bias: bias.clone(), ..inputs() };
+            assert_close(Flex::attend_rows(inputs(), seen), plain::attend_rows(inputs(), seen));
+        }
         let (cache, new) = (inputs().keys, inputs().queries);
         assert_close(Flex::write_rows(cache.clone(), 7, new.clone()), plain::write_rows(cache, 7, new));
     }

@@ -64,7 +64,7 @@ pub struct Extension {
 }
 
 /// What the search asks of a model.
-pub trait Scorer {
+pub trait Continuations {
     /// The `count` best next tokens of each extension, leaving out its `banned` ones. Extensions
     /// come ordered by source.
     fn rank(&mut self, extensions: &[Extension], banned: &[Vec<u32>], count: usize)
@@ -77,7 +77,7 @@ pub struct Unrankable;
 
 /// The best hypothesis for each of `sources` inputs.
 pub fn run(
-    scorer: &mut impl Scorer,
+    model: &mut impl Continuations,
     sources: usize,
     settings: &Settings,
 ) -> Result<Vec<Vec<u32>>, Unrankable> {
@@ -100,7 +100,7 @@ pub fn run(
             .map(|(_, beam)| ranking::banned(&beam.tokens, settings))
             .collect();
         // Twice as many as there are beams: even if half of them end, every beam goes on.
-        let rankings = scorer.rank(&extensions, &banned, 2 * settings.beams);
+        let rankings = model.rank(&extensions, &banned, 2 * settings.beams);
         let choices = (rankings.into_iter().zip(running))
             .map(|(ranking, (_, beam))| ranking::choices(ranking, &beam.tokens, settings))
             .collect::<Result<Vec<_>, _>>()?;

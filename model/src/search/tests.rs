@@ -10,7 +10,7 @@ struct Mock<F> {
     histories: Vec<Vec<u32>>,
 }
 
-impl<F: Fn(usize, &[u32]) -> Vec<(u32, f32)>> Scorer for Mock<F> {
+impl<F: Fn(usize, &[u32]) -> Vec<(u32, f32)>> Continuations for Mock<F> {
     fn rank(
         &mut self,
         extensions: &[Extension],

@@ -38,7 +38,7 @@ impl Args {
             plot(&dataset, self.rules.into(), path)?;
         }
         let folder = Hub::from_environment().locate(&self.tokenizer, Parts::WithoutWeights)?;
-        let tokenizer = Tokenizer::load(&folder)?;
+        let tokenizer = Tokenizer::of_model(&folder)?;
         let count = |text: &str| tokenizer.ids(text).map(|ids| ids.len());
         let stats = Stats::measure(&dataset, self.rules.into(), count)?;
         if self.json {

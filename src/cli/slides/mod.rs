@@ -1,6 +1,7 @@
 //! The `slides` command.
 
 mod targets;
+mod titles;
 
 use std::path::PathBuf;
 
@@ -43,6 +44,9 @@ pub struct Args {
     /// How long the talk is, at a slide a minute
     #[arg(long, value_name = "N", value_parser = clap::value_parser!(u16).range(1..))]
     minutes: Option<u16>,
+    /// Your own outline: a text file with a slide's title on each line
+    #[arg(long, value_name = "FILE", conflicts_with_all = ["slides", "minutes"])]
+    titles: Option<PathBuf>,
     /// The most bullets on a slide [default: 5]
     #[arg(long, value_name = "N", value_parser = clap::value_parser!(u16).range(1..))]
     bullets: Option<u16>,
@@ -74,6 +78,7 @@ impl Args {
             WrongCall("--template is for PPTX; add -o talk.pptx".into())
         );
         let template = self.template.as_deref().map(Template::read).transpose()?;
+        let titles = self.titles.as_deref().map(titles::read).transpose()?;
 
         let (reader, bar) = (
             self.grobid.reader(),
@@ -97,10 +102,15 @@ impl Args {
             Input::Deck(_) => None,
         });
         let papers: Vec<_> = papers.collect();
-        let materials = if papers.is_empty() {
-            Vec::new()
-        } else {
-            self.system(backend)?.materials(&papers)?
+        let materials = match &titles {
+            _ if papers.is_empty() => Vec::new(),
+            Some(titles) => self.system(backend)?.offers(&papers, titles)?,
+            None => (self
+                .system(backend)?
+                .materials(&papers)?
+                .into_iter()
+                .map(|it| vec![it]))
+            .collect(),
         };
         let mut materials = materials.into_iter();
 
@@ -110,11 +120,15 @@ impl Args {
             let deck = input.and_then(|input| match input {
                 Input::Deck(deck) => Ok(deck),
                 Input::Paper(paper) => {
-                    let deck = paper.deck(
-                        &materials.next().unwrap_or_default(),
-                        self.rules.into(),
-                        self.length(),
-                    );
+                    let (own, rules) = (materials.next().unwrap_or_default(), self.rules.into());
+                    let deck = match titles.clone() {
+                        Some(titles) => paper.deck_to_titles(
+                            &Vec::from_iter(titles.into_iter().zip(own)),
+                            rules,
+                            self.length(),
+                        ),
+                        None => paper.deck(&own[0], rules, self.length()),
+                    };
                     deck.with_context(|| job.source.name().display().to_string())
                 }
             });
@@ -148,9 +162,9 @@ impl Args {
     fn read(&self, source: &Source, reader: &Reader, is_text_only: bool) -> Result<Input> {
         let bytes = source.bytes()?;
         if let Some(deck) = Deck::from_json(&bytes, source.name()) {
-            if self.slides.or(self.minutes).or(self.bullets).is_some() {
+            if self.slides.or(self.minutes).or(self.bullets).is_some() || self.titles.is_some() {
                 log::warn!(
-                    "{}: is a deck already, so its length stays as it is",
+                    "{}: is a deck already, so its length and titles stay as they are",
                     source.name().display()
                 );
             }
@@ -174,6 +188,7 @@ impl Args {
             purpose: Purpose::Presenting,
             rules: Some(self.rules.into()),
             decoding: (&self.decoding).into(),
+            ..Options::default()
         };
         System::open(&self.model, options)
     }

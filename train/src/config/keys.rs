@@ -1,8 +1,8 @@
-//! The training keys, their defaults and their limits.
+//! The training keys and their defaults.
 
-use paperdeck_checkpoints::LARGEST_SIZE;
 use paperdeck_data::Rules;
-use paperdeck_model::ADAPTABLE;
+use paperdeck_extract::Pick;
+use paperdeck_model::Pooling;
 use paperdeck_model::kernels::Half;
 use serde::{Deserialize, Serialize};
 
@@ -32,12 +32,29 @@ impl Precision {
     }
 }
 
+/// What is trained.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum SystemKind {
+    /// A writer for each topic, or one for a list of pairs.
+    Imrad,
+    /// One writer, which reads a section at a time.
+    Sections,
+    D2s,
+    SciBertSum,
+    BertSum,
+    SummaRunner,
+    Ranker,
+}
+
 /// Defaults are the `transformers` trainer's, and the thesis's where it gives any.
 /// docs/training.md describes each key.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub struct TrainConfig {
+    pub system: SystemKind,
     pub model: String,
+    pub convert: bool,
     pub data: Option<String>,
     pub validation_data: Option<String>,
     pub seed: u64,
@@ -86,12 +103,30 @@ pub struct TrainConfig {
     pub length_penalty: Option<f64>,
     pub no_repeat_ngram: Option<usize>,
     pub preview: bool,
+    pub sentence_layers: usize,
+    pub global_share: f64,
+    pub max_sentences: usize,
+    pub chunk_sentences: usize,
+    pub pooling: Pooling,
+    pub hidden_size: usize,
+    pub encoder_learning_rate: Option<f64>,
+    pub vector_cache: Option<String>,
+    pub pick: Pick,
+    pub summary_share: f64,
+    pub summary_words: Option<usize>,
+    pub blocked_ngram: usize,
+    pub retriever_model: String,
+    pub retriever_learning_rate: f64,
+    pub retriever_epochs: usize,
+    pub max_passage_tokens: usize,
 }
 
 impl Default for TrainConfig {
     fn default() -> Self {
         Self {
+            system: SystemKind::Imrad,
             model: "facebook/bart-base".into(),
+            convert: true,
             data: None,
             validation_data: None,
             seed: 42,
@@ -140,99 +175,22 @@ impl Default for TrainConfig {
             length_penalty: None,
             no_repeat_ngram: None,
             preview: false,
+            sentence_layers: 2,
+            global_share: 0.4,
+            max_sentences: 500,
+            chunk_sentences: 500,
+            pooling: Pooling::Cls,
+            hidden_size: 200,
+            encoder_learning_rate: None,
+            vector_cache: None,
+            pick: Pick::Top,
+            summary_share: 0.2,
+            summary_words: None,
+            blocked_ngram: 0,
+            retriever_model: "sentence-transformers/all-MiniLM-L6-v2".into(),
+            retriever_learning_rate: 2e-5,
+            retriever_epochs: 1,
+            max_passage_tokens: 256,
         }
-    }
-}
-
-impl TrainConfig {
-    /// Keys are set one at a time, so a broken rule is the last key's.
-    pub(super) fn broken_rule(&self) -> Option<&'static str> {
-        let counts = [
-            Some(self.epochs),
-            Some(self.batch_size),
-            Some(self.accumulation),
-            Some(self.keep_checkpoints),
-            self.max_steps,
-        ]
-        .into_iter()
-        .chain([
-            self.validate_every,
-            self.max_validation_examples,
-            self.beams,
-        ]);
-        let fractions = [
-            Some(self.adam_beta1),
-            Some(self.adam_beta2),
-            self.dropout,
-            Some(self.label_smoothing),
-        ];
-        let amounts = [
-            self.learning_rate,
-            self.weight_decay,
-            self.max_grad_norm,
-            self.checkpoint_minutes,
-        ];
-        let rules = [
-            (!self.model.is_empty(), "a hub name or a folder"),
-            ((1..=64).contains(&self.devices), "from 1 to 64"),
-            (
-                (1.0..=2f64.powi(60)).contains(&self.loss_scale),
-                "from 1 to 2^60",
-            ),
-            (self.lora_rank <= 4096, "from 0 to 4096"),
-            (
-                self.lora_alpha.is_none_or(|it| it > 0.0 && it.is_finite()),
-                "a finite number above 0",
-            ),
-            (
-                !self.lora_targets.is_empty()
-                    && self
-                        .lora_targets
-                        .iter()
-                        .all(|it| ADAPTABLE.contains(&&**it)),
-                "a list of one or more of q_proj, k_proj, v_proj, out_proj, fc1 and fc2",
-            ),
-            (
-                counts.flatten().all(|it| (1..=1 << 30).contains(&it)),
-                "from 1 to 2^30",
-            ),
-            (
-                fractions.iter().flatten().all(|it| (0.0..1.0).contains(it)),
-                "at least 0 and below 1",
-            ),
-            (
-                amounts.iter().all(|it| (0.0..f64::INFINITY).contains(it)),
-                "a finite number, 0 or more",
-            ),
-            (
-                self.adam_epsilon >= 1e-30 && self.adam_epsilon < 1.0,
-                "from 1e-30 to below 1",
-            ),
-            (
-                self.cleaning_quantile > 0.0 && self.cleaning_quantile <= 1.0,
-                "above 0 and at most 1",
-            ),
-            (
-                self.attention_window
-                    .is_none_or(|it| (2..=LARGEST_SIZE).contains(&it) && it % 2 == 0),
-                "even, and from 2 to 2^21",
-            ),
-            (
-                self.max_source_tokens >= 6,
-                "6 or more, since special tokens take 4",
-            ),
-            (
-                self.max_target_tokens.is_none_or(|it| it >= 3),
-                "3 or more, since special tokens take 2",
-            ),
-            (
-                self.length_penalty.is_none_or(f64::is_finite),
-                "a finite number",
-            ),
-        ];
-        rules
-            .into_iter()
-            .find(|(holds, _)| !holds)
-            .map(|(_, rule)| rule)
     }
 }

@@ -1,18 +1,20 @@
 //! Reading, changing and comparing a training config.
 
 mod keys;
+mod limits;
 
 use paperdeck_checkpoints::Decoding;
-use paperdeck_model::BackendKind;
+use paperdeck_extract::Selection;
+use paperdeck_model::{BackendKind, Design};
 use toml::{Table, Value};
 
 use crate::validation::Criterion;
 use keys::Precision;
-pub use keys::TrainConfig;
+pub use keys::{SystemKind, TrainConfig};
 
 /// Keys that a resumed run may change, since no weight depends on them. The data is compared by
 /// its content, so it may move.
-const FREE_KEYS: [&str; 7] = [
+const FREE_KEYS: [&str; 8] = [
     "data",
     "validation_data",
     "checkpoint_every",
@@ -20,6 +22,7 @@ const FREE_KEYS: [&str; 7] = [
     "keep_checkpoints",
     "samples",
     "preview",
+    "vector_cache",
 ];
 
 #[derive(Debug, thiserror::Error)]
@@ -103,7 +106,7 @@ impl TrainConfig {
     }
 
     /// What `new` changes that bears on the result, in words.
-    pub(crate) fn differences(&self, new: &Self) -> Vec<String> {
+    pub fn differences(&self, new: &Self) -> Vec<String> {
         let [old, new] = [self, new].map(|it| Table::try_from(it).unwrap_or_default());
         let shown = |value: Option<&Value>| value.map_or("unset".into(), Value::to_string);
         (Self::keys().into_iter())
@@ -123,6 +126,47 @@ impl TrainConfig {
         (self.select_by != Criterion::Loss)
             .then_some("select_by")
             .or((self.patience > 0).then_some("patience"))
+    }
+
+    /// None for a system that scores no sentences with a network.
+    pub(crate) fn design(&self) -> Option<Design> {
+        match self.system {
+            SystemKind::SciBertSum => Some(Design::SciBertSum),
+            SystemKind::BertSum => Some(Design::BertSum),
+            SystemKind::SummaRunner => Some(Design::SummaRunner),
+            _ => None,
+        }
+    }
+
+    pub(crate) fn selection(&self) -> Selection {
+        Selection {
+            pick: self.pick,
+            share: self.summary_share,
+            words: self.summary_words,
+            blocked_ngram: self.blocked_ngram,
+        }
+    }
+
+    /// The config of D2S's retriever, which learns from a paper a step.
+    pub(crate) fn for_retriever(&self) -> Self {
+        Self {
+            system: self.system,
+            model: self.retriever_model.clone(),
+            learning_rate: self.retriever_learning_rate,
+            epochs: self.retriever_epochs,
+            batch_size: 1,
+            max_steps: self.max_steps,
+            max_passage_tokens: self.max_passage_tokens,
+            max_validation_examples: self.max_validation_examples,
+            seed: self.seed,
+            devices: self.devices,
+            precision: self.precision,
+            recompute: self.recompute,
+            checkpoint_every: self.checkpoint_every,
+            checkpoint_minutes: self.checkpoint_minutes,
+            keep_checkpoints: self.keep_checkpoints,
+            ..Self::default()
+        }
     }
 
     pub(crate) fn adapter_alpha(&self) -> f64 {

@@ -6,10 +6,11 @@ use super::work::window;
 use crate::TrainConfig;
 use crate::job::Job;
 use crate::student::passes;
+use crate::subjects::Writing;
 
 /// On one GPU, or in all on a CPU.
-pub fn peak_values(job: &Job, trained: usize, backend: BackendKind) -> usize {
-    let (network, config) = (&job.description.config, &job.config);
+pub fn peak_values(job: &Job, subject: &Writing, trained: usize, backend: BackendKind) -> usize {
+    let (network, config) = (&subject.description.config, &job.config);
     let is_gpu = backend.is_gpu();
     let is_fused = backend == BackendKind::Flex && network.half.is_none();
     let (steps, mut largest) = (job.steps(), 0);
@@ -18,7 +19,7 @@ pub fn peak_values(job: &Job, trained: usize, backend: BackendKind) -> usize {
         .over(0..job.total_steps().min(10 * steps.per_epoch()))
         .all()
     {
-        for (index, pass) in passes(&step.examples, config).enumerate() {
+        for (index, pass) in passes(&step.of(&subject.examples.train), config).enumerate() {
             let stored: usize = pass
                 .iter()
                 .map(|it| stored_values(it, network, config, is_fused))
@@ -27,9 +28,13 @@ pub fn peak_values(job: &Job, trained: usize, backend: BackendKind) -> usize {
             largest = largest.max(stored + trained + accumulated);
         }
     }
-    let sources = job.train.iter().chain(job.validation.iter());
+    let sources = job
+        .train
+        .sources
+        .iter()
+        .chain(job.validation.sources.iter());
     let cached = match config.freeze_encoder && !is_gpu {
-        true => network.width * sources.map(|it| it.source.ids.len()).sum::<usize>(),
+        true => network.width * sources.sum::<usize>(),
         false => 0,
     };
     let weights = network.parameter_count();

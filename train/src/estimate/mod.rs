@@ -1,6 +1,7 @@
 //! What a run would cost, for `--dry-run`. Time is the run's arithmetic over the rate at which this
 //! machine trains a one-layer copy of the network; memory is a count of what a step holds.
 
+mod encoders;
 mod memory;
 mod speed;
 mod work;
@@ -8,15 +9,17 @@ mod work;
 use paperdeck_model::{BackendKind, Example, Task, Trainer};
 use serde::Serialize;
 
+use crate::TrainError;
 use crate::job::Job;
 use crate::student::trained_count;
+use crate::subjects::{Subject, Writing};
 use speed::{training_rate, update_seconds};
 use work::Work;
 
 /// The program itself, the tokeniser, and what the allocator keeps.
-const FIXED_BYTES: f64 = 3e8;
+pub const FIXED_BYTES: f64 = 3e8;
 
-#[derive(Debug, Serialize)]
+#[derive(Debug, Default, Serialize)]
 pub struct Estimate {
     pub model: &'static str,
     pub examples: usize,
@@ -40,29 +43,78 @@ pub struct Estimator<'a> {
     pub backend: BackendKind,
 }
 
-impl Task for Estimator<'_> {
-    type Output = Vec<Estimate>;
+/// What one kind of network works out for itself.
+struct Cost {
+    trained: usize,
+    /// Without the updates.
+    seconds: f64,
+    /// Held at the peak.
+    values: usize,
+    cuts: crate::Cuts,
+}
 
-    fn run<B: Trainer>(self, devices: Vec<B::Device>) -> Vec<Estimate> {
-        let (job, device) = (&self.jobs[0], &devices[0]);
-        let (rate, update) =
-            B::hosting(|| (training_rate::<B>(job, device), update_seconds::<B>(device)));
-        self.jobs
-            .iter()
-            .map(|job| self.estimate(job, rate, update))
-            .collect()
+impl Task for Estimator<'_> {
+    type Output = Result<Vec<Estimate>, TrainError>;
+
+    fn run<B: Trainer>(self, devices: Vec<B::Device>) -> Self::Output {
+        let device = &devices[0];
+        B::hosting(|| {
+            let (update, mut rate) = (update_seconds::<B>(device), None);
+            let estimates = self.jobs.iter().map(|job| {
+                let cost = match &job.subject {
+                    Subject::Writing(it) => {
+                        let rate = match rate {
+                            Some(known) => known,
+                            None => *rate.insert(training_rate::<B>(it, &job.config, device)?),
+                        };
+                        self.writing_cost(job, it, rate)
+                    }
+                    Subject::Scoring(it) => encoders::scoring_cost::<B>(job, it, device),
+                    Subject::Retrieval(it) => encoders::retrieval_cost::<B>(job, it, device),
+                };
+                Ok(Estimate::new(job, &cost, update))
+            });
+            estimates.collect()
+        })
     }
 }
 
+impl Estimate {
+    fn new(job: &Job, cost: &Cost, seconds_a_parameter: f64) -> Self {
+        Self {
+            model: job.label,
+            examples: job.train.sources.len(),
+            validation_examples: job.validation.sources.len(),
+            steps: job.total_steps(),
+            source_tokens: job.train.sources.iter().sum(),
+            target_tokens: job.train.targets,
+            cut_sources: cost.cuts.sources,
+            cut_targets: cost.cuts.targets,
+            trained_parameters: cost.trained,
+            seconds: cost.seconds + (job.total_steps() * cost.trained) as f64 * seconds_a_parameter,
+            memory_bytes: FIXED_BYTES + 4.0 * cost.values as f64,
+            checkpoint_bytes: 12.0 * cost.trained as f64,
+        }
+    }
+}
+
+/// How often a job goes through each split.
+fn epochs_and_validations(job: &Job) -> (f64, f64) {
+    let steps = job.total_steps();
+    (
+        steps as f64 / job.steps().per_epoch() as f64,
+        (steps.div_ceil(job.validation_interval()) + 1) as f64,
+    )
+}
+
 impl Estimator<'_> {
-    fn estimate(&self, job: &Job, rate: f64, seconds_a_parameter: f64) -> Estimate {
-        let (network, config, steps) = (&job.description.config, &job.config, job.total_steps());
+    fn writing_cost(&self, job: &Job, subject: &Writing, rate: f64) -> Cost {
+        let (network, config) = (&subject.description.config, &job.config);
         let trained = trained_count(network, config);
         let total = |examples: &[Example], work: &dyn Fn(Work) -> f64| -> f64 {
             examples.iter().map(|it| work(Work::of(it, network))).sum()
         };
-        let epochs = steps as f64 / job.steps().per_epoch() as f64;
-        let validations = (steps.div_ceil(job.validation_interval()) + 1) as f64;
+        let (epochs, validations) = epochs_and_validations(job);
         let (encodings, training_encodings) = match config.freeze_encoder {
             true => (1.0, epochs.min(1.0)),
             false => (validations, 0.0),
@@ -72,26 +124,17 @@ impl Estimator<'_> {
         } else {
             1.0
         };
-        let work = total(&job.train, &|it| {
+        let work = total(&subject.examples.train, &|it| {
             epochs * it.training(config) + training_encodings * it.encoder.forward()
         }) / sharing
-            + total(&job.validation, &|it| {
+            + total(&subject.examples.validation, &|it| {
                 encodings * it.encoder.forward() + validations * it.decoder.forward()
             });
-        Estimate {
-            model: job.label,
-            examples: job.train.len(),
-            validation_examples: job.validation.len(),
-            steps,
-            source_tokens: job.train.iter().map(|it| it.source.ids.len()).sum(),
-            target_tokens: job.train.iter().map(|it| it.labels.len()).sum(),
-            cut_sources: job.cuts.sources,
-            cut_targets: job.cuts.targets,
-            trained_parameters: trained,
-            seconds: work / rate + (steps * trained) as f64 * seconds_a_parameter,
-            memory_bytes: FIXED_BYTES
-                + 4.0 * memory::peak_values(job, trained, self.backend) as f64,
-            checkpoint_bytes: 12.0 * trained as f64,
+        Cost {
+            trained,
+            seconds: work / rate,
+            values: memory::peak_values(job, subject, trained, self.backend),
+            cuts: subject.cuts,
         }
     }
 }

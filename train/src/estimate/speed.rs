@@ -1,40 +1,32 @@
 //! How fast a device is, from a few seconds of real work.
 
+use std::sync::Arc;
 use std::time::Instant;
 
 use burn::prelude::Tensor;
 use burn::train::TrainStep;
+use paperdeck_files::FileError;
 use paperdeck_model::kernels::{AdamWStep, Kernels, Moments};
-use paperdeck_model::{Example, HostTensor, Source, Trainer};
+use paperdeck_model::{Example, HostTensor, Shapes, Source, Trainer, Weights};
 
 use super::work::Work;
 use crate::TrainConfig;
 use crate::batching::Step;
-use crate::job::Job;
 use crate::student::Student;
+use crate::subjects::{Splits, Subject, Writing};
 
 /// Multiply-adds a second.
-pub fn training_rate<B: Trainer>(job: &Job, device: &B::Device) -> f64 {
-    let (mut network, example) = (job.description.config.clone(), &job.train[0]);
+pub fn training_rate<B: Trainer>(
+    subject: &Writing,
+    config: &TrainConfig,
+    device: &B::Device,
+) -> Result<f64, FileError> {
+    let mut description = subject.description.clone();
+    let network = &mut description.config;
     (network.encoder.layers, network.decoder.layers) = (1, 1);
     network.vocabulary = network.vocabulary.min(4096);
     network.encoder.positions = network.encoder.positions.min(1024);
     network.tokens.decoder_start = 0;
-    let weights = network.shapes().into_iter().map(|(path, shape)| {
-        let values = (0..shape.iter().product()).map(|at: usize| (at % 97) as f32 / 2400.0 - 0.02);
-        (
-            path,
-            HostTensor {
-                values: values.collect(),
-                shape,
-            },
-        )
-    });
-    let config = TrainConfig {
-        devices: 1,
-        ..job.config.clone()
-    };
-    let student = Student::<B>::new(&network, weights.collect(), &config, device);
     let ids = |count: usize| {
         (0..count)
             .map(|at| (at % network.vocabulary) as u32)
@@ -42,12 +34,42 @@ pub fn training_rate<B: Trainer>(job: &Job, device: &B::Device) -> f64 {
     };
     let example = Example {
         source: Source::new(ids(network.encoder.positions)),
-        labels: ids(example.labels.len().max(128).min(network.decoder.positions)),
+        labels: ids(subject.examples.train[0]
+            .labels
+            .len()
+            .max(128)
+            .min(network.decoder.positions)),
     };
-    let seconds = fastest::<B>(device, || {
-        drop(student.step(Step::new(1, vec![example.clone()])))
+    let config = TrainConfig {
+        devices: 1,
+        ..config.clone()
+    };
+    let (work, weights) = (
+        Work::of(&example, network).training(&config),
+        any_weights(network.shapes()),
+    );
+    let probe = Writing {
+        description,
+        examples: Splits {
+            train: vec![example],
+            validation: Vec::new(),
+        },
+        references: Vec::new(),
+        recipe: subject.recipe.clone(),
+        search: subject.search.clone(),
+        cuts: subject.cuts,
+    };
+    let student = Student::<B>::new(Subject::Writing(Arc::new(probe)), weights, &config, device)?;
+    Ok(work / fastest::<B>(device, || drop(student.step(Step::new(1, vec![0])))))
+}
+
+pub fn any_weights(shapes: Shapes) -> Weights {
+    let tensors = shapes.into_iter().map(|(path, shape)| {
+        let values = (0..shape.iter().product()).map(|at: usize| (at % 97) as f32 / 2400.0 - 0.02);
+        let values = values.collect();
+        (path, HostTensor { values, shape })
     });
-    Work::of(&example, &network).training(&config) / seconds
+    tensors.collect()
 }
 
 /// What an update costs for each parameter.
@@ -79,7 +101,7 @@ pub fn update_seconds<B: Trainer>(device: &B::Device) -> f64 {
 }
 
 /// Of two tries, since the first also compiles kernels and grows the heap.
-fn fastest<B: Trainer>(device: &B::Device, mut work: impl FnMut()) -> f64 {
+pub fn fastest<B: Trainer>(device: &B::Device, mut work: impl FnMut()) -> f64 {
     let mut time = || {
         let start = Instant::now();
         work();

@@ -58,6 +58,46 @@ pub struct Lengths {
     events: u64,
 }
 
+/// How much training a folder of runs has had, however often they were resumed.
+#[derive(Clone, Copy, Debug, Default, Serialize, Deserialize)]
+pub struct Effort {
+    pub steps: usize,
+    /// The most that any of them began.
+    pub epochs: usize,
+    pub source_tokens: usize,
+    /// Of the steps alone.
+    pub seconds: f64,
+}
+
+impl Effort {
+    pub fn of(folder: &Path) -> Self {
+        let inner = fs::read_dir(folder)
+            .into_iter()
+            .flatten()
+            .flatten()
+            .map(|it| it.path());
+        let mut effort = Self::default();
+        for line in inner
+            .chain([folder.to_owned()])
+            .flat_map(|it| lines(&it.join(METRICS)))
+        {
+            let count = |key: &str| line[key].as_u64().unwrap_or(0) as usize;
+            effort.steps += 1;
+            effort.epochs = effort.epochs.max(count("epoch"));
+            effort.source_tokens += count("source_tokens");
+            effort.seconds += line["seconds"].as_f64().unwrap_or(0.0);
+        }
+        effort
+    }
+}
+
+fn lines(log: &Path) -> Vec<Value> {
+    let text = fs::read_to_string(log).unwrap_or_default();
+    text.lines()
+        .filter_map(|line| serde_json::from_str(line).ok())
+        .collect()
+}
+
 pub struct Logs {
     folder: PathBuf,
     metrics: Journal,
@@ -114,11 +154,8 @@ impl Logs {
 
     pub fn plot(&self, title: &str) -> Result<(), FileError> {
         let curves = [("training", METRICS), ("validation", VALIDATIONS)].map(|(name, file)| {
-            let text = fs::read_to_string(self.folder.join(file)).unwrap_or_default();
-            let points = text.lines().filter_map(|line| {
-                let line: Value = serde_json::from_str(line).ok()?;
-                line["step"].as_f64().zip(line["loss"].as_f64())
-            });
+            let lines = lines(&self.folder.join(file)).into_iter();
+            let points = lines.filter_map(|line| line["step"].as_f64().zip(line["loss"].as_f64()));
             let points = points.collect();
             Curve { name, points }
         });

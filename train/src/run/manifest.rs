@@ -3,11 +3,11 @@
 use std::path::Path;
 
 use paperdeck_files::{FileError, read_text, read_versioned, write_json};
-use paperdeck_model::Example;
 use serde::{Deserialize, Serialize};
 
 use super::{CONFIG, MANIFEST};
 use crate::TrainConfig;
+use crate::subjects::Sizes;
 
 const FORMAT_VERSION: u32 = 1;
 
@@ -35,20 +35,19 @@ struct Manifest {
 }
 
 impl Inputs {
-    pub fn new(training: &[Example], validation: &[Example], model: &Path) -> Self {
-        let [training, validation] = [training, validation].map(|examples| {
-            let sequences = examples.iter().flat_map(|it| [&it.source.ids, &it.labels]);
+    pub fn new(training: &Sizes, validation: &Sizes, model: Option<&Path>) -> Self {
+        let [training, validation] = [training, validation].map(|split| {
             Some(Examples {
-                count: examples.len(),
-                checksum: sequences.fold(0, |sum, ids| {
-                    crc32c::crc32c_append(sum, bytemuck::cast_slice(ids))
-                }),
+                count: split.sources.len(),
+                checksum: split.checksum,
             })
         });
-        let configs = ["config.json", "generation_config.json"]
-            .map(|name| std::fs::read(model.join(name)).unwrap_or_default());
+        let configs = model.map(|model| {
+            ["config.json", "generation_config.json"]
+                .map(|name| std::fs::read(model.join(name)).unwrap_or_default())
+        });
         Self {
-            model_config: Some(crc32c::crc32c(&configs.concat())),
+            model_config: configs.map(|it| crc32c::crc32c(&it.concat())),
             training,
             validation,
             weights: None,

@@ -14,7 +14,7 @@ use paperdeck_files::{FileError, ensure_vacant, is_staged, remove_staged, write_
 
 use crate::TrainConfig;
 pub use checkpoints::{Best, Checkpoints, Position};
-pub use logs::{Logs, Sample, StepRecord};
+pub use logs::{Effort, Logs, Sample, StepRecord};
 pub use manifest::Inputs;
 pub use models::{Models, find_models};
 
@@ -23,6 +23,9 @@ const CONFIG: &str = "config.toml";
 const LOCK: &str = "run.lock";
 const MODEL: &str = "model";
 const CHECKPOINTS: &str = "checkpoints";
+/// The two runs of D2S.
+pub const RETRIEVER: &str = "retriever";
+pub const GENERATOR: &str = "generator";
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Stage {
@@ -45,16 +48,28 @@ pub struct Place {
 }
 
 impl Place {
-    /// Topics may join a folder that holds other topics' runs, but nothing else.
-    pub fn new(output: &Path, topic: Option<Topic>, resume: bool) -> Result<Self, FileError> {
+    /// `part` is a topic's name, or one of D2S's two. It may join a folder that holds runs of its
+    /// own kind, but nothing else.
+    pub fn new(output: &Path, part: Option<&str>, resume: bool) -> Result<Self, FileError> {
         let mut folder = output.to_owned();
-        if let Some(topic) = topic {
+        if let Some(part) = part {
+            let topics = Topic::ALL.map(Topic::name);
+            let kin = if topics.contains(&part) {
+                &topics[..]
+            } else {
+                &[RETRIEVER, GENERATOR]
+            };
             // In this order, so that a topic which starts at the same moment is no obstacle.
-            let holds_topics = || Topic::ALL.iter().any(|it| is_ours(&output.join(it.name())));
-            ensure_vacant(output).or_else(|error| holds_topics().then_some(()).ok_or(error))?;
-            folder.push(topic.name());
+            let holds_kin = || kin.iter().any(|it| is_ours(&output.join(it)));
+            ensure_vacant(output).or_else(|error| holds_kin().then_some(()).ok_or(error))?;
+            folder.push(part);
         }
         Ok(Self { folder, resume })
+    }
+
+    /// Where the result goes.
+    pub fn model(&self) -> PathBuf {
+        self.folder.join(MODEL)
     }
 
     /// The config of the run that is to be resumed, if there is one.

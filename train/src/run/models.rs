@@ -6,19 +6,53 @@ use paperdeck_checkpoints::is_model_folder;
 use paperdeck_data::{PerTopic, Topic};
 use paperdeck_files::FileError;
 
-use super::{CHECKPOINTS, MANIFEST, MODEL, manifest};
+use super::{CHECKPOINTS, GENERATOR, MANIFEST, MODEL, RETRIEVER, manifest};
+use crate::Content;
 
 /// The Hugging Face folders that a path stands for.
 #[derive(Debug)]
 pub enum Models {
     One(PathBuf),
     ByTopic(PerTopic<PathBuf>),
+    D2s {
+        retriever: PathBuf,
+        generator: PathBuf,
+    },
 }
 
-/// `folder` is a model, a run, or a folder with one of those for each topic.
+impl Models {
+    /// Each folder, with the name that it has in a run or an export.
+    pub fn parts(self) -> Vec<(&'static str, PathBuf)> {
+        match self {
+            Self::One(folder) => vec![("", folder)],
+            Self::ByTopic(all) => all
+                .into_iter()
+                .map(|(topic, it)| (topic.name(), it))
+                .collect(),
+            Self::D2s {
+                retriever,
+                generator,
+            } => vec![(RETRIEVER, retriever), (GENERATOR, generator)],
+        }
+    }
+}
+
+/// `folder` is a model, a run, or a folder with one of those for each topic or part.
 pub fn find_models(folder: &Path) -> Result<Models, FileError> {
     if let Some(model) = model_in(folder)? {
         return Ok(Models::One(model));
+    }
+    if let Some(retriever) = model_in(&folder.join(RETRIEVER))? {
+        let generator = model_in(&folder.join(GENERATOR))?.ok_or_else(|| {
+            FileError::new(
+                folder,
+                "has a retriever but no generator; `train --resume` goes on with it",
+            )
+        })?;
+        return Ok(Models::D2s {
+            retriever,
+            generator,
+        });
     }
     let (mut models, mut unfinished) = (PerTopic::new(), Vec::new());
     for topic in Topic::ALL {
@@ -39,7 +73,8 @@ pub fn find_models(folder: &Path) -> Result<Models, FileError> {
 
 fn model_in(folder: &Path) -> Result<Option<PathBuf>, FileError> {
     if !folder.join(MANIFEST).exists() {
-        return Ok(is_model_folder(folder).then(|| folder.to_owned()));
+        let is_model = is_model_folder(folder) || Content::of(folder) == Content::Ranker;
+        return Ok(is_model.then(|| folder.to_owned()));
     }
     manifest::read(folder)?;
     if !folder.join(MODEL).exists() {

@@ -2,12 +2,31 @@
 
 use paperdeck_data::Topic;
 
-use super::{Candidate, LEAST_SCALE, Plan, Point, Sheet, Terms, fits, is_named, scale};
+use super::{
+    Candidate, Index, LEAST_SCALE, Length, Plan, Point, Sheet, Terms, fits, is_named, scale,
+};
 
 /// Alone on a slide, a figure may be about as small as on paper.
 const LEAST_SCALE_ALONE: f64 = 0.95;
 
 impl<'a> Plan<'a> {
+    /// `sheets` with figures beside their bullets, and no slide more.
+    pub fn illustrated(
+        sheets: Vec<Sheet<'a>>,
+        figures: &'a [Candidate<'a>],
+        index: &'a Index,
+        length: Length,
+    ) -> Vec<Sheet<'a>> {
+        let mut plan = Self {
+            sheets,
+            index,
+            most_bullets: length.bullets,
+            is_ranking: true,
+        };
+        plan.add_figures(figures, &[], 0);
+        plan.sheets
+    }
+
     pub(super) fn add_figures(
         &mut self,
         figures: &'a [Candidate<'a>],

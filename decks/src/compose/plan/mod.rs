@@ -213,7 +213,7 @@ fn scale(bullets: &[&str], figure: &Candidate<'_>) -> f64 {
         .map_or(0.0, |it| it.scale)
 }
 
-fn fits(points: &[&Point], figure: Option<&Candidate<'_>>) -> bool {
+pub fn fits(points: &[&Point], figure: Option<&Candidate<'_>>) -> bool {
     let texts: Vec<_> = points.iter().map(|it| it.text.as_str()).collect();
     match figure {
         None => FRAME.arrange(&texts, None).size >= LEGIBLE,

@@ -8,8 +8,7 @@ use super::matrix::{Matrix, MatrixMut, blocks};
 use super::simd::{arch, prefetch, vectorised};
 use super::skinny::add_dots;
 use super::tile::{Store, multiply};
-use crate::kernels::plan::score_scale;
-use crate::kernels::{AttentionPlan, Pattern};
+use crate::kernels::{Ancestry, AttentionPlan, Pattern, bias_column};
 
 const MOST_QUERIES: usize = 16;
 /// Keys in one thread's share. Shares are cut by keys, so that each reads memory in order.
@@ -45,12 +44,11 @@ pub fn attend_spans([queries, keys, values]: [Buffer; 3], plan: &AttentionPlan) 
 /// Self-attention: each beam reads the rows that its ancestors wrote.
 pub fn attend_rows(
     [queries, keys, values]: [Buffer; 3],
-    heads: usize,
-    rows: &[Vec<u32>],
+    bias: Option<Buffer>,
+    Ancestry { heads, scale, rows }: Ancestry<'_>,
 ) -> Buffer {
     let mut output = queries.zeros_like();
     let width = queries.width();
-    let scale = score_scale(width / heads);
     let outputs = output.values_mut().par_chunks_mut(width);
     (outputs, queries.values().par_chunks(width), rows)
         .into_par_iter()
@@ -60,6 +58,7 @@ pub fn attend_rows(
                 output,
                 query,
                 caches,
+                bias: bias.as_ref().map(Buffer::matrix),
                 rows,
                 heads,
                 scale,
@@ -72,6 +71,7 @@ struct Listed<'a> {
     output: &'a mut [f32],
     query: &'a [f32],
     caches: [Matrix<'a>; 2],
+    bias: Option<Matrix<'a>>,
     rows: &'a [u32],
     heads: usize,
     scale: f32,
@@ -100,7 +100,12 @@ impl pulp::WithSimd for Listed<'_> {
             }
         }
         let mut totals = Vec::with_capacity(self.heads);
-        for scores in weights.chunks_mut(count) {
+        for (head, scores) in weights.chunks_mut(count).enumerate() {
+            if let Some(bias) = self.bias.map(|it| it.row(head)) {
+                for (score, offset) in scores.iter_mut().zip(1 - count as isize..) {
+                    *score += bias[bias_column(offset, bias.len())] / self.scale;
+                }
+            }
             totals.push(exponentiate(scores, self.scale).1);
         }
         for (column, &row) in self.rows.iter().enumerate() {

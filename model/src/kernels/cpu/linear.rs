@@ -1,15 +1,14 @@
-//! Linear layers, alone and fused with GELU.
+//! Linear layers, alone and fused with an activation.
 
 use rayon::prelude::*;
 
 use super::buffer::{Buffer, CHUNK, chunk_rows};
 use super::graph::Differentiable;
-use super::math::{add_scaled, gelu, gelu_slope};
-
+use super::math::{add_scaled, gelu, gelu_slope, larger};
 use super::product::product;
 use super::simd::vectorised;
 use super::skinny::{self, add_skinny_product};
-use crate::kernels::{Dropout, Int8Matrix};
+use crate::kernels::{Activation, Dropout, Int8Matrix};
 
 pub fn linear([input, weight, bias]: [Buffer; 3], int8: Option<&Int8Matrix>) -> Differentiable<3> {
     Differentiable::new(
@@ -18,15 +17,19 @@ pub fn linear([input, weight, bias]: [Buffer; 3], int8: Option<&Int8Matrix>) -> 
     )
 }
 
-pub fn gelu_linear(
+pub fn activated_linear(
     [input, weight, bias]: [Buffer; 3],
+    activation: Activation,
     dropout: Dropout,
     int8: Option<&Int8Matrix>,
 ) -> Differentiable<3> {
     let activate = move |input: &Buffer| {
-        let mut activation = input.zeros_like();
-        update(&mut activation, input, dropout, Activate);
-        activation
+        let mut activated = input.zeros_like();
+        match activation {
+            Activation::Gelu => update(&mut activated, input, dropout, Gelu),
+            Activation::Relu => update(&mut activated, input, dropout, Relu),
+        }
+        activated
     };
     let output = project(&activate(&input), &weight, &bias, int8);
     Differentiable::new(output, move |gradient, wanted| {
@@ -40,7 +43,10 @@ pub fn gelu_linear(
         );
         let input_gradient = wanted[0].then(|| {
             let mut slopes = product(gradient.matrix(), weight.matrix(), None);
-            update(&mut slopes, &input, dropout, ChainSlope);
+            match activation {
+                Activation::Gelu => update(&mut slopes, &input, dropout, ThroughGelu),
+                Activation::Relu => update(&mut slopes, &input, dropout, ThroughRelu),
+            }
             slopes
         });
         [input_gradient, weight_gradient, bias_gradient]
@@ -102,21 +108,24 @@ trait Rule: Sync {
     fn apply(&self, old: f32, input: f32) -> f32;
 }
 
-struct Activate;
-impl Rule for Activate {
-    #[inline(always)]
-    fn apply(&self, _: f32, input: f32) -> f32 {
-        gelu(input)
-    }
+macro_rules! rule {
+    ($name:ident, |$old:pat_param, $input:ident| $new:expr) => {
+        struct $name;
+        impl Rule for $name {
+            #[inline(always)]
+            fn apply(&self, $old: f32, $input: f32) -> f32 {
+                $new
+            }
+        }
+    };
 }
 
-struct ChainSlope;
-impl Rule for ChainSlope {
-    #[inline(always)]
-    fn apply(&self, gradient: f32, input: f32) -> f32 {
-        gradient * gelu_slope(input)
-    }
-}
+rule!(Gelu, |_, input| gelu(input));
+rule!(ThroughGelu, |gradient, input| gradient * gelu_slope(input));
+// In this order, a NaN is passed on.
+rule!(Relu, |_, input| larger(0.0, input));
+rule!(ThroughRelu, |gradient, input| gradient
+    * f32::from(input > 0.0));
 
 fn update(target: &mut Buffer, input: &Buffer, dropout: Dropout, rule: impl Rule) {
     let chunks = (target.values_mut().par_chunks_mut(CHUNK)).zip(input.values().par_chunks(CHUNK));

@@ -25,7 +25,8 @@ use std::sync::Arc;
 use burn::prelude::Tensor;
 
 use super::{
-    AdamWStep, AttentionPlan, Dense, Dropout, Kernels, Moments, Norm, Qkv, Ranking, Targets, plain,
+    Activation, AdamWStep, Ancestry, AttentionPlan, Dense, Dropout, Kernels, Moments, Norm, Qkv,
+    Ranking, Targets, plain,
 };
 use graph::{OnFlex, primitive};
 
@@ -50,13 +51,25 @@ impl<B: OnFlex> Kernels for B {
         })
     }
 
-    fn gelu_project(input: Tensor<B, 2>, dropout: Dropout, layer: Dense<B>) -> Tensor<B, 2> {
+    fn activate_project(
+        input: Tensor<B, 2>,
+        activation: Activation,
+        dropout: Dropout,
+        layer: Dense<B>,
+    ) -> Tensor<B, 2> {
         if layer.half.is_some() {
-            return plain::gelu_project(input, dropout, layer);
+            return plain::activate_project(input, activation, dropout, layer);
         }
         let int8 = layer.int8.clone();
         B::apply(with_layer(input, layer), |inputs| {
-            linear::gelu_linear(inputs, dropout, int8.as_deref())
+            linear::activated_linear(inputs, activation, dropout, int8.as_deref())
+        })
+    }
+
+    fn norm(input: Tensor<B, 2>, norm: Norm<B>) -> Tensor<B, 2> {
+        let [gain, bias] = [norm.gain, norm.bias].map(primitive);
+        B::apply([primitive(input), gain, bias], |inputs| {
+            norm::norm(inputs, norm.kind)
         })
     }
 
@@ -69,7 +82,7 @@ impl<B: OnFlex> Kernels for B {
         let [gain, bias] = [norm.gain, norm.bias].map(primitive);
         B::apply(
             [primitive(input), primitive(residual), gain, bias],
-            |inputs| norm::add_norm(inputs, dropout),
+            |inputs| norm::add_norm(inputs, dropout, norm.kind),
         )
     }
 
@@ -85,6 +98,12 @@ impl<B: OnFlex> Kernels for B {
             return plain::attend(input, plan);
         }
         let inputs = [input.queries, input.keys, input.values];
+        if let Some(bias) = input.bias {
+            let [queries, keys, values] = inputs;
+            return B::apply([queries, keys, values, bias].map(primitive), |inputs| {
+                attention::biased_attention(inputs, Arc::clone(plan))
+            });
+        }
         if !B::TRACKS_GRADIENTS && decoding::suits(plan) {
             return B::wrap(decoding::attend_spans(inputs.map(B::unwrap), plan));
         }
@@ -106,9 +125,13 @@ impl<B: OnFlex> Kernels for B {
         B::wrap(rows::write_rows(B::unwrap(cache), first, &B::unwrap(rows)))
     }
 
-    fn attend_rows(input: Qkv<B>, heads: usize, rows: &[Vec<u32>]) -> Tensor<B, 2> {
+    fn attend_rows(input: Qkv<B>, seen: Ancestry<'_>) -> Tensor<B, 2> {
         let inputs = [input.queries, input.keys, input.values].map(B::unwrap);
-        B::wrap(decoding::attend_rows(inputs, heads, rows))
+        B::wrap(decoding::attend_rows(
+            inputs,
+            input.bias.map(B::unwrap),
+            seen,
+        ))
     }
 
     fn rank(logits: Tensor<B, 2>, banned: &[Vec<u32>], count: usize) -> Vec<Ranking> {

@@ -7,7 +7,7 @@ use super::graph::Differentiable;
 use super::linear::sum_rows;
 use super::math::{add_scaled, dot, sum};
 use super::simd::vectorised;
-use crate::kernels::{Dropout, NORM_EPSILON};
+use crate::kernels::{Dropout, Noise, NormKind};
 
 pub fn dropout(input: Buffer, dropout: Dropout) -> Differentiable<1> {
     Differentiable::new(masked(input, dropout), move |gradient, _| {
@@ -23,28 +23,51 @@ fn masked(mut buffer: Buffer, dropout: Dropout) -> Buffer {
     buffer
 }
 
-pub fn add_norm([input, residual, gain, bias]: [Buffer; 4], dropout: Dropout) -> Differentiable<4> {
+pub fn norm([input, gain, bias]: [Buffer; 3], kind: NormKind) -> Differentiable<3> {
+    let (output, pullback) = forward([input, gain, bias], None, Noise::OFF.dropout(0.0), kind);
+    Differentiable::new(output, move |gradient, _| {
+        let [input, _, gain, bias] = pullback(gradient);
+        [input, gain, bias].map(Some)
+    })
+}
+
+pub fn add_norm(
+    [input, residual, gain, bias]: [Buffer; 4],
+    dropout: Dropout,
+    kind: NormKind,
+) -> Differentiable<4> {
+    let (output, pullback) = forward([input, gain, bias], Some(residual), dropout, kind);
+    Differentiable::new(output, move |gradient, _| pullback(gradient).map(Some))
+}
+
+fn forward(
+    [input, gain, bias]: [Buffer; 3],
+    residual: Option<Buffer>,
+    dropout: Dropout,
+    kind: NormKind,
+) -> (Buffer, impl FnOnce(Buffer) -> [Buffer; 4] + Send) {
     let width = input.width();
     let mut output = input.zeros_like();
     let mut inverse_spreads = vec![0.0; input.rows()];
     let mut normalised = input;
     (
         normalised.values_mut().par_chunks_mut(width),
-        residual.values().par_chunks(width),
         output.values_mut().par_chunks_mut(width),
         &mut inverse_spreads,
     )
         .into_par_iter()
         .enumerate()
         .with_min_len(chunk_rows(width))
-        .for_each(|(index, (row, residual, output, inverse_spread))| {
+        .for_each(|(index, (row, output, inverse_spread))| {
             let (gain, bias) = (gain.values(), bias.values());
             *inverse_spread = vectorised!({
                 dropout.apply(row, index * width);
-                add_scaled(row, 1.0, residual);
-                let mean = sum(row, |value| value) / width as f32;
+                if let Some(residual) = &residual {
+                    add_scaled(row, 1.0, &residual.values()[index * width..]);
+                }
+                let mean = centre(row, kind);
                 let variance = sum(row, |value| (value - mean) * (value - mean)) / width as f32;
-                let scale = (variance + NORM_EPSILON).sqrt().recip();
+                let scale = (variance + kind.epsilon).sqrt().recip();
                 for ((value, output), (gain, bias)) in
                     row.iter_mut().zip(output).zip(gain.iter().zip(bias))
                 {
@@ -54,9 +77,17 @@ pub fn add_norm([input, residual, gain, bias]: [Buffer; 4], dropout: Dropout) ->
                 scale
             });
         });
-    Differentiable::new(output, move |gradient, _| {
-        backward(gradient, normalised, &inverse_spreads, &gain, dropout).map(Some)
+    (output, move |gradient| {
+        backward(gradient, normalised, &inverse_spreads, &gain, dropout, kind)
     })
+}
+
+#[inline(always)]
+fn centre(row: &[f32], kind: NormKind) -> f32 {
+    match kind.centres {
+        true => sum(row, |value| value) / row.len() as f32,
+        false => 0.0,
+    }
 }
 
 /// Works in place: `gradient` becomes the residual's gradient, and `normalised` the input's.
@@ -66,6 +97,7 @@ fn backward(
     inverse_spreads: &[f32],
     gain: &Buffer,
     dropout: Dropout,
+    kind: NormKind,
 ) -> [Buffer; 4] {
     let (width, gain) = (gradient.width(), gain.values());
     let rows = chunk_rows(width);
@@ -87,7 +119,7 @@ fn backward(
                     *total += *slope * value;
                     *slope *= gain;
                 }
-                let mean = sum(gradient, |slope| slope) / width as f32;
+                let mean = centre(gradient, kind);
                 let along = dot(gradient, normalised) / width as f32;
                 let scale = inverse_spreads[index];
                 for (slope, value) in gradient.iter_mut().zip(normalised.iter_mut()) {

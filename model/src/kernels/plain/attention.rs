@@ -7,8 +7,7 @@ use burn::tensor::activation::softmax;
 
 use super::{indices, lookup};
 use crate::kernels::half::{product, product_transposed};
-use crate::kernels::plan::score_scale;
-use crate::kernels::{AttentionPlan, Half, Pattern, Qkv, Span};
+use crate::kernels::{Ancestry, AttentionPlan, Half, Pattern, Qkv, Span};
 
 /// The fewest queries that the band takes at once; a narrow window would make many tiny products.
 const SMALLEST_CHUNK: usize = 32;
@@ -29,11 +28,12 @@ pub fn attend<B: Backend>(input: Qkv<B>, plan: &AttentionPlan) -> Tensor<B, 2> {
             by_head(&input.keys, key_rows.clone()),
             by_head(&input.values, key_rows),
         ];
+        let bias = (input.bias.clone()).map(|it| spread(it, 0..span.queries, span.keys));
         outputs.push(match &plan.pattern {
-            Pattern::Full => weigh(heads, None, plan.half),
+            Pattern::Full => weigh(heads, bias, None, plan.half),
             Pattern::Causal => {
                 let later = offsets(0..span.queries, 0..span.keys, &device).greater_elem(0);
-                weigh(heads, Some(later), plan.half)
+                weigh(heads, bias, Some(later), plan.half)
             }
             Pattern::Band { reach, dilations } => banded(heads, span, *reach, dilations, plan.half),
         });
@@ -88,6 +88,7 @@ fn banded<B: Backend>(
         let ([keys, values], queries) = (seen, queries.clone().narrow(1, first, end - first));
         weigh(
             [queries, keys, values],
+            None,
             Some(objections.greater_elem(0)),
             half,
         )
@@ -108,12 +109,24 @@ fn offsets<B: Backend>(
     indices::<B>(keys, device).reshape(columns) - indices::<B>(queries, device).reshape(rows)
 }
 
+/// A bias by offset, as `[heads, queries, keys]`.
+fn spread<B: Backend>(bias: Tensor<B, 2>, queries: Range<usize>, keys: usize) -> Tensor<B, 3> {
+    let ([heads, columns], count) = (bias.dims(), queries.len());
+    let reach = (columns / 2) as i32;
+    let chosen = offsets::<B>(queries, 0..keys, &bias.device()).clamp(-reach, reach) + reach;
+    (bias.select(1, chosen.reshape([count * keys]))).reshape([heads, count, keys])
+}
+
 fn weigh<B: Backend>(
     [queries, keys, values]: Heads<B>,
+    bias: Option<Tensor<B, 3>>,
     hidden: Option<Tensor<B, 3, Bool>>,
     half: Option<Half>,
 ) -> Tensor<B, 3> {
     let mut scores = product_transposed(queries, keys, half);
+    if let Some(bias) = bias {
+        scores = scores + bias;
+    }
     if let Some(hidden) = hidden {
         let hidden = hidden.expand(scores.dims());
         scores = scores.mask_fill(hidden, super::EXCLUDED);
@@ -121,7 +134,8 @@ fn weigh<B: Backend>(
     product(softmax(scores, 2), values, half)
 }
 
-pub fn attend_rows<B: Backend>(input: Qkv<B>, heads: usize, rows: &[Vec<u32>]) -> Tensor<B, 2> {
+pub fn attend_rows<B: Backend>(input: Qkv<B>, seen: Ancestry<'_>) -> Tensor<B, 2> {
+    let Ancestry { heads, scale, rows } = seen;
     let [count, width] = input.queries.dims();
     let (length, head_width) = (rows[0].len(), width / heads);
     let gather = |cache: Tensor<B, 2>| {
@@ -130,9 +144,11 @@ pub fn attend_rows<B: Backend>(input: Qkv<B>, heads: usize, rows: &[Vec<u32>]) -
             .swap_dims(1, 2)
             .reshape([count * heads, length, head_width])
     };
-    let queries = input.queries.reshape([count * heads, 1, head_width]) * score_scale(head_width);
+    let queries = input.queries.reshape([count * heads, 1, head_width]) * scale;
+    let bias = (input.bias).map(|it| spread(it, length - 1..length, length).repeat_dim(0, count));
     weigh(
         [queries, gather(input.keys), gather(input.values)],
+        bias,
         None,
         None,
     )

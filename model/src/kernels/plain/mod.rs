@@ -4,10 +4,10 @@ mod attention;
 mod ranking;
 
 use burn::prelude::{Backend, Int, Tensor, TensorData};
-use burn::tensor::activation::log_softmax;
+use burn::tensor::activation::{log_softmax, relu};
 
 use super::half::product_transposed;
-use super::{AdamWStep, Dense, Dropout, Kernels, Moments, NORM_EPSILON, Norm, Targets};
+use super::{Activation, AdamWStep, Dense, Dropout, Kernels, Moments, Norm, Targets};
 pub use attention::{attend, attend_rows};
 pub use ranking::rank;
 
@@ -31,26 +31,37 @@ pub fn project<B: Backend>(input: Tensor<B, 2>, layer: Dense<B>) -> Tensor<B, 2>
     product_transposed(input, layer.weight, layer.half) + layer.bias.unsqueeze()
 }
 
-pub fn gelu_project<B: Kernels>(
+pub fn activate_project<B: Kernels>(
     input: Tensor<B, 2>,
+    activation: Activation,
     mask: Dropout,
     layer: Dense<B>,
 ) -> Tensor<B, 2> {
-    // Spelt out, because the gradient of burn's own GELU is the tanh approximation's.
-    let gate = ((input.clone() * std::f32::consts::FRAC_1_SQRT_2).erf() + 1.0) * 0.5;
-    project(B::dropout(input * gate, mask), layer)
+    let activated = match activation {
+        // Spelt out, because the gradient of burn's own GELU is the tanh approximation's.
+        Activation::Gelu => {
+            input.clone() * (((input * std::f32::consts::FRAC_1_SQRT_2).erf() + 1.0) * 0.5)
+        }
+        Activation::Relu => relu(input),
+    };
+    project(B::dropout(activated, mask), layer)
+}
+
+pub fn norm<B: Backend>(mut input: Tensor<B, 2>, norm: Norm<B>) -> Tensor<B, 2> {
+    if norm.kind.centres {
+        input = input.clone() - input.mean_dim(1);
+    }
+    let variance = (input.clone() * input.clone()).mean_dim(1);
+    input / (variance + norm.kind.epsilon).sqrt() * norm.gain.unsqueeze() + norm.bias.unsqueeze()
 }
 
 pub fn add_norm<B: Kernels>(
     input: Tensor<B, 2>,
     mask: Dropout,
     residual: Tensor<B, 2>,
-    norm: Norm<B>,
+    parameters: Norm<B>,
 ) -> Tensor<B, 2> {
-    let sum = B::dropout(input, mask) + residual;
-    let centred = sum.clone() - sum.mean_dim(1);
-    let variance = (centred.clone() * centred.clone()).mean_dim(1);
-    centred / (variance + NORM_EPSILON).sqrt() * norm.gain.unsqueeze() + norm.bias.unsqueeze()
+    norm(B::dropout(input, mask) + residual, parameters)
 }
 
 pub fn dropout<B: Backend>(input: Tensor<B, 2>, mask: Dropout) -> Tensor<B, 2> {

@@ -6,18 +6,19 @@ use super::super::matrix::{Matrix, MatrixMut, blocks};
 use super::super::simd::{transpose, vectorised};
 use super::super::tile::{Store, multiply};
 use super::Head;
+use super::bias::Diagonals;
 use super::strand::{
     KEY_BLOCK, Lanes, QUERY_BLOCK, Strand, gather, lanes, multiply_lanes, to_lanes,
 };
 
-/// Adds the slopes of the head's queries, keys and values to `targets`.
+/// Adds the slopes of the head's queries, keys and values to `targets`, and returns its bias's.
 pub fn run(
     head: &Head<'_>,
     output: Matrix<'_>,
     gradient: Matrix<'_>,
     normalisers: &[f32],
     mut targets: [MatrixMut<'_>; 3],
-) {
+) -> Vec<f32> {
     let width = head.queries.shape().1;
     let mut by_key: [Scratch; 4] = Default::default();
     let mut by_score: [Scratch; 2] = Default::default();
@@ -25,6 +26,8 @@ pub fn run(
     let [weights, score_slopes] = (by_score.each_mut()).map(|s| s.take(KEY_BLOCK * QUERY_BLOCK));
     let [query_rows, queries, slope_rows, slopes, query_slopes] =
         (by_query.each_mut()).map(|scratch| scratch.take(QUERY_BLOCK * width));
+    let bias = Diagonals::of(head);
+    let mut bias_slopes = bias.as_ref().map(Diagonals::zeros_like);
     for strand in Strand::all(head) {
         let [keys, values, key_slopes, value_slopes] =
             (by_key.each_mut()).map(|scratch| scratch.zeroed(strand.keys.len() * width));
@@ -52,6 +55,9 @@ pub fn run(
                 let score_slopes = &mut score_slopes[..seen.len() * QUERY_BLOCK];
                 let (keys, values) = (keys.rows(seen.clone()), values.rows(seen.clone()));
                 multiply_lanes(weights, keys, queries, count, Store::Overwrite);
+                if let Some(bias) = &bias {
+                    bias.add_to(lanes(weights), &seen, &block);
+                }
                 strand.mask(lanes(weights), &seen, &block);
                 multiply_lanes(score_slopes, values, slopes, count, Store::Overwrite);
                 vectorised!(through_softmax(
@@ -60,6 +66,9 @@ pub fn run(
                     normaliser,
                     mean_slope
                 ));
+                if let Some(sums) = &mut bias_slopes {
+                    sums.gather(lanes(score_slopes), &seen, &block);
+                }
                 let add_to_keys = |target: &mut [f32], by_score: &[f32], rows: &[f32]| {
                     multiply(
                         MatrixMut::new(target, width).block(seen.clone(), 0..width),
@@ -85,6 +94,7 @@ pub fn run(
         scatter(&mut targets[1], key_slopes, &strand.keys, 1.0);
         scatter(&mut targets[2], value_slopes, &strand.keys, 1.0);
     }
+    (bias_slopes.zip(head.bias)).map_or(Vec::new(), |(sums, bias)| sums.folded(bias.len()))
 }
 
 /// Turns scores into their weights, and the weights' slopes into the scores'.

@@ -6,6 +6,7 @@ use super::super::matrix::{Matrix, MatrixMut, blocks};
 use super::super::simd::{transpose, vectorised};
 use super::super::tile::Store;
 use super::Head;
+use super::bias::Diagonals;
 use super::strand::{
     KEY_BLOCK, Lanes, QUERY_BLOCK, Strand, gather, lanes, multiply_lanes, to_lanes,
 };
@@ -25,6 +26,7 @@ pub fn run(head: &Head<'_>, mut output: MatrixMut<'_>) -> Vec<f32> {
     let scores = scores.take(KEY_BLOCK * QUERY_BLOCK);
     let [rows, queries, mixed] =
         [&mut rows, &mut queries, &mut mixed].map(|block| block.take(QUERY_BLOCK * width));
+    let bias = Diagonals::of(head);
     for strand in Strand::all(head) {
         let size = strand.keys.len() * width;
         let keys = Matrix::new(gather(keys.take(size), head.keys, &strand.keys, 1.0), width);
@@ -40,6 +42,9 @@ pub fn run(head: &Head<'_>, mut output: MatrixMut<'_>) -> Vec<f32> {
                 let scores = &mut scores[..seen.len() * QUERY_BLOCK];
                 let keys = keys.rows(seen.clone());
                 multiply_lanes(scores, keys, queries, count, Store::Overwrite);
+                if let Some(bias) = &bias {
+                    bias.add_to(lanes(scores), &seen, &block);
+                }
                 strand.mask(lanes(scores), &seen, &block);
                 vectorised!(softmax.absorb(lanes(scores), lanes(mixed)));
                 let values = values.rows(seen).transposed();

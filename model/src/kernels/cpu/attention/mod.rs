@@ -6,6 +6,7 @@
 //! query's log-normaliser.
 
 mod backward;
+mod bias;
 mod forward;
 mod strand;
 
@@ -15,6 +16,7 @@ use rayon::prelude::*;
 
 use super::buffer::Buffer;
 use super::graph::Differentiable;
+use super::math::add_scaled;
 use super::matrix::{Matrix, MatrixMut, blocks};
 use crate::kernels::{AttentionPlan, Span};
 
@@ -26,31 +28,77 @@ struct Head<'a> {
     queries: Matrix<'a>,
     keys: Matrix<'a>,
     values: Matrix<'a>,
+    /// Its row of `Qkv::bias`.
+    bias: Option<&'a [f32]>,
 }
 
 pub fn attention(inputs: [Buffer; 3], plan: Arc<AttentionPlan>) -> Differentiable<3> {
-    let mut output = inputs[0].zeros_like();
-    let outputs = split_mut(&mut output, &plan, |span| span.queries);
-    let normalisers: Vec<Vec<f32>> = (heads(&inputs, &plan), outputs)
-        .into_par_iter()
-        .with_max_len(1)
-        .map(|(head, output)| forward::run(&head, output))
-        .collect();
-    Differentiable::new(output.clone(), move |gradient, _| {
-        let mut slopes = inputs.each_ref().map(Buffer::zeros_like);
+    let pass = Pass::forward(inputs, None, plan);
+    Differentiable::new(pass.output.clone(), move |gradient, _| {
+        pass.backward(&gradient).0.map(Some)
+    })
+}
+
+pub fn biased_attention(
+    [queries, keys, values, bias]: [Buffer; 4],
+    plan: Arc<AttentionPlan>,
+) -> Differentiable<4> {
+    let mut bias_slopes = bias.zeros_like();
+    let pass = Pass::forward([queries, keys, values], Some(bias), plan);
+    Differentiable::new(pass.output.clone(), move |gradient, _| {
+        let ([queries, keys, values], by_head) = pass.backward(&gradient);
+        for (unit, slopes) in by_head.iter().enumerate() {
+            let mut sums = bias_slopes.matrix_mut();
+            add_scaled(sums.row(unit % pass.plan.heads), 1.0, slopes);
+        }
+        [queries, keys, values, bias_slopes].map(Some)
+    })
+}
+
+/// What the backward pass needs of the forward one.
+struct Pass {
+    inputs: [Buffer; 3],
+    bias: Option<Buffer>,
+    plan: Arc<AttentionPlan>,
+    output: Buffer,
+    normalisers: Vec<Vec<f32>>,
+}
+
+impl Pass {
+    fn forward(inputs: [Buffer; 3], bias: Option<Buffer>, plan: Arc<AttentionPlan>) -> Self {
+        let mut output = inputs[0].zeros_like();
+        let outputs = split_mut(&mut output, &plan, |span| span.queries);
+        let normalisers = (heads(&inputs, bias.as_ref(), &plan), outputs)
+            .into_par_iter()
+            .with_max_len(1)
+            .map(|(head, output)| forward::run(&head, output))
+            .collect();
+        Self {
+            inputs,
+            bias,
+            plan,
+            output,
+            normalisers,
+        }
+    }
+
+    /// The slopes of the inputs, and of the bias as each head of each span sees it.
+    fn backward(&self, gradient: &Buffer) -> ([Buffer; 3], Vec<Vec<f32>>) {
+        let plan = &*self.plan;
+        let mut slopes = self.inputs.each_ref().map(Buffer::zeros_like);
         let [queries, keys, values] = &mut slopes;
-        (
-            heads(&inputs, &plan),
-            split(&output, &plan, |span| span.queries),
-            split(&gradient, &plan, |span| span.queries),
-            &normalisers,
-            split_mut(queries, &plan, |span| span.queries),
-            split_mut(keys, &plan, |span| span.keys),
-            split_mut(values, &plan, |span| span.keys),
+        let bias_slopes = (
+            heads(&self.inputs, self.bias.as_ref(), plan),
+            split(&self.output, plan, |span| span.queries),
+            split(gradient, plan, |span| span.queries),
+            &self.normalisers,
+            split_mut(queries, plan, |span| span.queries),
+            split_mut(keys, plan, |span| span.keys),
+            split_mut(values, plan, |span| span.keys),
         )
             .into_par_iter()
             .with_max_len(1)
-            .for_each(
+            .map(
                 |(head, output, gradient, normalisers, queries, keys, values)| {
                     backward::run(
                         &head,
@@ -58,14 +106,19 @@ pub fn attention(inputs: [Buffer; 3], plan: Arc<AttentionPlan>) -> Differentiabl
                         gradient,
                         normalisers,
                         [queries, keys, values],
-                    );
+                    )
                 },
-            );
-        slopes.map(Some)
-    })
+            )
+            .collect();
+        (slopes, bias_slopes)
+    }
 }
 
-fn heads<'a>([queries, keys, values]: &'a [Buffer; 3], plan: &'a AttentionPlan) -> Vec<Head<'a>> {
+fn heads<'a>(
+    [queries, keys, values]: &'a [Buffer; 3],
+    bias: Option<&'a Buffer>,
+    plan: &'a AttentionPlan,
+) -> Vec<Head<'a>> {
     let queries = split(queries, plan, |span| span.queries);
     let [keys, values] = [keys, values].map(|buffer| split(buffer, plan, |span| span.keys));
     (0..queries.len())
@@ -76,6 +129,7 @@ fn heads<'a>([queries, keys, values]: &'a [Buffer; 3], plan: &'a AttentionPlan) 
             queries: queries[unit],
             keys: keys[unit],
             values: values[unit],
+            bias: bias.map(|it| it.matrix().row(unit % plan.heads)),
         })
         .collect()
 }

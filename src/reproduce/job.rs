@@ -1,0 +1,253 @@
+//! One experiment with one seed: its training, and its predictions.
+
+use std::fs;
+use std::path::PathBuf;
+use std::sync::Arc;
+use std::time::Instant;
+
+use anyhow::{Context, Result, ensure};
+use clap::ValueEnum;
+use paperdeck_data::{Dataset, Split, Topic};
+use paperdeck_extract::Selection;
+use paperdeck_files::FileError;
+use paperdeck_model::{BackendKind, Runtime};
+use paperdeck_train::{Corpus, Effort, Request, Stop, TrainConfig};
+
+use super::record::{Record, Setting};
+use super::{Catalogue, smoke};
+use crate::prediction::predict_into;
+use crate::summariser::{Choice, Options, Purpose, System};
+use crate::training::{apply_changes, read_config};
+
+#[derive(Clone, Copy, Debug, PartialEq, ValueEnum)]
+pub enum Scale {
+    /// Tiny random models and two steps: it shows only that everything runs
+    Smoke,
+    /// Small models, for hours on a CPU
+    Cpu,
+    /// The sources' own set-up, for a GPU
+    Full,
+}
+
+/// What all jobs share.
+pub struct Study {
+    pub scale: Scale,
+    pub split: Split,
+    pub folder: PathBuf,
+    pub backend: BackendKind,
+    /// `KEY=VALUE`, for every config.
+    pub changes: Vec<String>,
+    corpus: Corpus,
+    checksum: u32,
+}
+
+pub struct Job {
+    pub name: String,
+    pub experiment: String,
+    /// None for a built-in system.
+    pub training: Option<Training>,
+    choice: Choice,
+}
+
+pub struct Training {
+    pub preset: String,
+    family: String,
+    config: TrainConfig,
+    run: PathBuf,
+}
+
+impl Study {
+    pub fn new(
+        scale: Scale,
+        dataset: Dataset,
+        split: Split,
+        folder: PathBuf,
+        backend: BackendKind,
+    ) -> Result<Self> {
+        let checksum = crc32c::crc32c(&serde_json::to_vec(&Vec::from_iter(dataset.entries()))?);
+        let topics = Topic::ALL.into();
+        let corpus = Corpus::Papers { dataset, topics };
+        Ok(Self {
+            scale,
+            split,
+            folder,
+            backend,
+            changes: Vec::new(),
+            corpus,
+            checksum,
+        })
+    }
+
+    pub fn dataset(&self) -> &Dataset {
+        match &self.corpus {
+            Corpus::Papers { dataset, .. } => dataset,
+            Corpus::Pairs { .. } => unreachable!("`new` takes a dataset"),
+        }
+    }
+
+    /// Where the predictions, records and report of this split are.
+    pub fn results(&self) -> PathBuf {
+        self.folder.join(self.split.to_string())
+    }
+
+    pub fn jobs(&self, catalogue: &Catalogue) -> Result<Vec<Job>> {
+        let mut jobs = Vec::new();
+        for name in catalogue.needed() {
+            let experiment = &catalogue.experiments[name];
+            let seeds = experiment.seeds.unwrap_or(1);
+            for seed in 0..if self.scale == Scale::Smoke {
+                seeds.min(2)
+            } else {
+                seeds
+            } {
+                let numbered = |name: &str| {
+                    if seeds > 1 {
+                        format!("{name}.{}", seed + 1)
+                    } else {
+                        name.to_owned()
+                    }
+                };
+                let mut training = None;
+                if let Some(presets) = &experiment.presets {
+                    let preset = presets[usize::from(self.scale != Scale::Full)].clone();
+                    let (mut config, family) = (
+                        read_config(&preset)?,
+                        experiment.family.as_deref().unwrap_or("bart"),
+                    );
+                    (experiment.set.iter())
+                        .try_for_each(|(key, value)| config.set(key, &value.to_string()))?;
+                    if self.scale == Scale::Smoke {
+                        smoke::shrink(&mut config, family, &self.folder);
+                    }
+                    config.samples = 0;
+                    apply_changes(&mut config, &self.changes)?;
+                    config.seed = config.seed.wrapping_add(seed);
+                    let run = self
+                        .folder
+                        .join("runs")
+                        .join(numbered(experiment.run.as_deref().unwrap_or(name)));
+                    training = Some(Training {
+                        preset,
+                        family: family.into(),
+                        config,
+                        run,
+                    });
+                }
+                let fifth = experiment.keeps_best_fifth.then(Selection::default);
+                let choice = Choice {
+                    pick: fifth.map(|it| it.pick),
+                    share: fifth.map(|it| it.share),
+                    words: None,
+                    blocked_ngram: fifth.map(|it| it.blocked_ngram),
+                };
+                jobs.push(Job {
+                    name: numbered(name),
+                    experiment: name.into(),
+                    training,
+                    choice,
+                });
+            }
+        }
+        Ok(jobs)
+    }
+
+    fn vectors(&self) -> PathBuf {
+        self.folder.join("vectors")
+    }
+
+    fn with_request<T>(
+        &self,
+        training: &Training,
+        act: impl FnOnce(Request<'_>) -> Result<T>,
+    ) -> Result<T> {
+        if self.scale == Scale::Smoke {
+            smoke::write_models(&training.family, self.dataset(), &self.folder)?;
+        }
+        let config = TrainConfig {
+            vector_cache: Some(self.vectors().display().to_string()),
+            ..training.config.clone()
+        };
+        act(Request {
+            config: &config,
+            corpus: &self.corpus,
+            output: &training.run,
+            backend: self.backend,
+            resume: true,
+        })
+    }
+}
+
+impl Job {
+    pub fn predictions(&self, study: &Study) -> PathBuf {
+        study.results().join(format!("{}.jsonl", self.name))
+    }
+
+    fn record_path(&self, study: &Study) -> PathBuf {
+        study.results().join(format!("{}.json", self.name))
+    }
+
+    fn setting(&self, study: &Study) -> Setting {
+        Setting {
+            data_checksum: study.checksum,
+            config: self.training.as_ref().map(|it| it.config.to_toml()),
+        }
+    }
+
+    /// None if it has not finished. One that was run in another way is an error, not a result.
+    pub fn record(&self, study: &Study) -> Result<Option<Record>> {
+        let path = self.record_path(study);
+        if !path.exists() || !self.predictions(study).exists() {
+            return Ok(None);
+        }
+        let record = Record::load(&path)?;
+        let differences = record
+            .setting
+            .differences(&self.setting(study))
+            .with_context(|| path.display().to_string())?;
+        ensure!(
+            differences.is_empty(),
+            "{}: was run in another way: {}. Undo that, or choose another folder with -o",
+            path.display(),
+            differences.join("; ")
+        );
+        Ok(Some(record))
+    }
+
+    /// Of training from the start.
+    pub fn estimated_seconds(&self, study: &Study) -> Result<f64> {
+        let estimate = |it| study.with_request(it, |request| Ok(request.estimate()?));
+        let estimates = self.training.as_ref().map(estimate).transpose()?;
+        Ok(estimates
+            .iter()
+            .flatten()
+            .fold(0.0, |sum, it| sum + it.seconds))
+    }
+
+    pub fn run(&self, study: &Study, stop: &Arc<Stop>) -> Result<()> {
+        let mut model = self.experiment.clone();
+        if let Some(training) = &self.training {
+            study.with_request(training, |request| Ok(request.train(stop, drop)?))?;
+            model = training.run.display().to_string();
+        }
+        let options = Options {
+            runtime: Runtime {
+                backend: study.backend,
+                ..Runtime::default()
+            },
+            purpose: Purpose::Scoring,
+            choice: self.choice,
+            vector_cache: Some(study.vectors()),
+            ..Options::default()
+        };
+        let (results, start) = (study.results(), Instant::now());
+        fs::create_dir_all(&results).map_err(|it| FileError::writing(&results, it))?;
+        predict_into(
+            &System::open(&model, options)?,
+            study.dataset().split(study.split),
+            &self.predictions(study),
+        )?;
+        let effort = self.training.as_ref().map(|it| Effort::of(&it.run));
+        Record::new(self.setting(study), study, effort, start.elapsed())
+            .save(&self.record_path(study))
+    }
+}

@@ -1,0 +1,132 @@
+//! From a dataset to the pairs that each writer learns from.
+
+mod encoding;
+
+use paperdeck_data::{Dataset, Entry, Pair, Split, Topic, bullets, cleaning, sentences};
+use paperdeck_extract::{Collection, best_first};
+use rayon::prelude::*;
+
+use crate::{Recipe, TrainConfig, Unit};
+pub use encoding::{Cuts, Limits, encode_examples, encode_sources};
+
+pub enum Corpus {
+    /// With `topics`, for a system that has a model for each.
+    Papers {
+        dataset: Dataset,
+        topics: Vec<Topic>,
+    },
+    /// One model.
+    Pairs {
+        train: Vec<Pair>,
+        validation: Vec<Pair>,
+    },
+}
+
+/// What one writer learns from.
+pub struct Lessons {
+    pub recipe: Recipe,
+    pub train: Vec<Pair>,
+    pub validation: Vec<Pair>,
+}
+
+/// A pair before it is cleaned.
+pub(crate) struct Sides<'a> {
+    pub sentences: Vec<String>,
+    pub bullets: Vec<String>,
+    /// What `Recipe::pair` takes beside the sentences.
+    pub context: std::borrow::Cow<'a, str>,
+}
+
+impl Lessons {
+    pub(crate) fn of_topic(dataset: &Dataset, topic: Topic, config: &TrainConfig) -> Self {
+        let sides = of_both_splits(dataset, |entry| {
+            let sentences = entry.paper.sentences(config.rules, topic);
+            let bullets = bullets::of_talk(&entry.talk, config.rules).remove(&topic);
+            let context = entry.paper.summary.as_str().into();
+            Vec::from_iter(sentences.zip(bullets).map(|(sentences, bullets)| Sides {
+                sentences,
+                bullets,
+                context,
+            }))
+        });
+        Self::cleaned(Recipe::new(config, Some(topic), Unit::Topic), sides, config)
+    }
+
+    /// Each slide goes to the section that is most like it. A section with no slide teaches nothing.
+    pub(crate) fn of_sections(dataset: &Dataset, config: &TrainConfig) -> Self {
+        let sides = of_both_splits(dataset, |entry| {
+            let sections = entry
+                .paper
+                .sections
+                .iter()
+                .filter(|it| !it.text.trim().is_empty());
+            let texts = Collection::of(
+                sections
+                    .clone()
+                    .map(|it| format!("{} {}", it.heading, it.text)),
+            );
+            let mut sides: Vec<_> = sections
+                .map(|section| Sides {
+                    sentences: sentences(&section.text),
+                    bullets: Vec::new(),
+                    context: entry.paper.summary.as_str().into(),
+                })
+                .collect();
+            for (slide, bullets) in entry
+                .talk
+                .sections
+                .iter()
+                .zip(bullets::by_slide(&entry.talk))
+            {
+                let likeness = texts.cosines(&format!("{} {}", slide.heading, slide.text));
+                if let Some(&nearest) = best_first(&likeness)
+                    .first()
+                    .filter(|&&it| likeness[it] > 0.0)
+                {
+                    sides[nearest].bullets.extend(bullets);
+                }
+            }
+            sides
+        });
+        Self::cleaned(Recipe::new(config, None, Unit::Section), sides, config)
+    }
+
+    pub(crate) fn cleaned(
+        mut recipe: Recipe,
+        sides: [Vec<Sides<'_>>; 2],
+        config: &TrainConfig,
+    ) -> Self {
+        let mut bullet_threshold = None;
+        if config.clean {
+            let (train, quantile) = (sides[0].iter(), config.cleaning_quantile);
+            recipe.symbol_threshold = Some(cleaning::threshold(
+                train.clone().flat_map(|it| &it.sentences),
+                quantile,
+            ));
+            bullet_threshold = Some(cleaning::threshold(
+                train.flat_map(|it| &it.bullets),
+                quantile,
+            ));
+        }
+        let [train, validation] = sides.map(|sides| {
+            let pairs = sides.iter().map(|it| Pair {
+                target: bullets::to_text(cleaning::keep(&it.bullets, bullet_threshold)),
+                ..recipe.pair(&it.sentences, &it.context)
+            });
+            pairs.filter(|pair| !pair.target.is_empty()).collect()
+        });
+        Self {
+            recipe,
+            train,
+            validation,
+        }
+    }
+}
+
+fn of_both_splits<'a>(
+    dataset: &'a Dataset,
+    sides: impl Fn(&'a Entry) -> Vec<Sides<'a>> + Sync,
+) -> [Vec<Sides<'a>>; 2] {
+    [Split::Train, Split::Validation]
+        .map(|split| dataset.split(split).par_iter().flat_map(&sides).collect())
+}

@@ -1,0 +1,108 @@
+//! The light ranker, which is solved for and takes no steps.
+
+use std::time::Instant;
+
+use paperdeck_data::{Dataset, Entry, Split};
+use paperdeck_extract::{Extractor, Pool, Ranker};
+use paperdeck_files::StagedFolder;
+use rayon::prelude::*;
+
+use super::{Outcome, Request};
+use crate::run::Inputs;
+use crate::subjects::Sizes;
+use crate::validation::MeanF1;
+use crate::{Estimate, TrainError};
+
+/// Validation chooses. Without it, the last is taken.
+const PENALTIES: [f64; 3] = [0.001, 0.03, 0.3];
+
+impl Request<'_> {
+    pub(super) fn fit_ranker(&self) -> Result<Option<Outcome>, TrainError> {
+        let (dataset, site) = (self.papers()?, self.site(self.config, None)?);
+        let [train, validation] = [Split::Train, Split::Validation].map(|it| dataset.split(it));
+        if !train
+            .iter()
+            .any(|it| it.paper.has_text() && it.talk.has_text())
+        {
+            return Err(TrainError::NoExamples("any".into()));
+        }
+        let inputs = Inputs::new(&sizes(train), &sizes(validation), None);
+        let Some(_run) = site.place.open(&site.config, &inputs)? else {
+            log::info!("{}: has finished already", site.place.folder.display());
+            return Ok(None);
+        };
+        let tried = PENALTIES.map(|penalty| {
+            let ranker = Ranker::fit(train, self.config.rules, penalty, self.config.selection());
+            (self.merit(&ranker, dataset), ranker)
+        });
+        let best = tried.iter().max_by(|a, b| a.0.total_cmp(&b.0));
+        let staged = StagedFolder::new(&site.place.model())?;
+        best.map_or(Ok(()), |it| it.1.save(staged.path()))?;
+        staged.commit()?;
+        Ok(Some(Outcome {
+            model: site.place.model(),
+            steps: PENALTIES.len(),
+            best_step: 0,
+            validation: None,
+        }))
+    }
+
+    fn merit(&self, ranker: &Ranker, dataset: &Dataset) -> f64 {
+        let extractor = Extractor::Ranker(ranker.clone());
+        let texts: Vec<_> = (dataset.split(Split::Validation).par_iter())
+            .map(|it| {
+                (
+                    extractor
+                        .summary(&Pool::of(&it.paper, self.config.rules))
+                        .text(),
+                    it.talk.reference(),
+                )
+            })
+            .collect();
+        let pairs: Vec<_> = texts.iter().map(|(a, b)| (&**a, &**b)).collect();
+        let MeanF1 { rouge1, rouge2, .. } = MeanF1::of(&pairs);
+        if !pairs.is_empty() {
+            let (penalty, one, two) = (ranker.penalty, 100.0 * rouge1, 100.0 * rouge2);
+            log::info!("ranker: penalty {penalty}, validation ROUGE-1/2 {one:.2}/{two:.2}");
+        }
+        // ROUGE-2 is about a third of ROUGE-1, and should count for as much.
+        rouge1 + 3.0 * rouge2
+    }
+
+    /// From the time of a fit on a few papers.
+    pub(super) fn estimate_ranker(&self) -> Result<Estimate, TrainError> {
+        let (dataset, _) = (self.papers()?, self.site(self.config, None)?);
+        let [train, validation] = [Split::Train, Split::Validation].map(|it| dataset.split(it));
+        let (sample, start) = (&train[..train.len().min(8)], Instant::now());
+        let ranker = Ranker::fit(sample, self.config.rules, 1.0, self.config.selection());
+        let papers = PENALTIES.len() * (train.len() + validation.len());
+        Ok(Estimate {
+            model: "ranker",
+            examples: train.len(),
+            validation_examples: validation.len(),
+            steps: PENALTIES.len(),
+            source_tokens: sizes(train).sources.iter().sum(),
+            trained_parameters: ranker.weights.len(),
+            seconds: start.elapsed().as_secs_f64() * papers as f64 / sample.len().max(1) as f64,
+            memory_bytes: crate::estimate::FIXED_BYTES,
+            ..Estimate::default()
+        })
+    }
+}
+
+/// In words.
+fn sizes(entries: &[Entry]) -> Sizes {
+    let words = |entry: &Entry| {
+        entry
+            .paper
+            .sections
+            .iter()
+            .map(|it| it.text.split(' ').count())
+            .sum()
+    };
+    Sizes {
+        sources: entries.iter().map(words).collect(),
+        checksum: crc32c::crc32c(&serde_json::to_vec(entries).unwrap_or_default()),
+        ..Sizes::default()
+    }
+}

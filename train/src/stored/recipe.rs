@@ -1,0 +1,108 @@
+//! How a model's input is made from a paper. It is stored beside the weights, so that the model
+//! later reads papers as it did in training.
+
+use std::path::Path;
+
+use paperdeck_checkpoints::Description;
+use paperdeck_data::{Pair, Rules, Topic, cleaning};
+use paperdeck_files::{FileError, read_versioned, write_json};
+use serde::{Deserialize, Serialize};
+
+use crate::TrainConfig;
+
+const FORMAT_VERSION: u32 = 1;
+const FILE: &str = "paperdeck.json";
+
+/// What a model reads at once.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Unit {
+    #[default]
+    Topic,
+    Section,
+    /// The passages that were found for a slide's title.
+    Slide,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Recipe {
+    format_version: u32,
+    /// None for a model that serves any topic.
+    pub topic: Option<Topic>,
+    pub rules: Rules,
+    pub use_abstract: bool,
+    pub max_source_tokens: usize,
+    /// Sentences with a larger share of symbols are dropped.
+    pub symbol_threshold: Option<f64>,
+    #[serde(default)]
+    pub unit: Unit,
+    /// Goes before the paper's text.
+    #[serde(default)]
+    pub prefix: String,
+}
+
+impl Recipe {
+    pub fn new(config: &TrainConfig, topic: Option<Topic>, unit: Unit) -> Self {
+        Self {
+            format_version: FORMAT_VERSION,
+            topic,
+            rules: config.rules,
+            use_abstract: config.use_abstract,
+            max_source_tokens: config.max_source_tokens,
+            symbol_threshold: None,
+            unit,
+            prefix: String::new(),
+        }
+    }
+
+    /// For a model that paperdeck did not train.
+    pub fn usual(model: &Description) -> Self {
+        let recipe = Self::new(&TrainConfig::default(), None, Unit::Topic);
+        Self {
+            max_source_tokens: recipe.max_source_tokens.min(model.usual_input()),
+            prefix: Self::prefix_for(model).into(),
+            ..recipe
+        }
+    }
+
+    /// T5 learnt its tasks by name.
+    pub(crate) fn prefix_for(model: &Description) -> &'static str {
+        model.config.t5().map_or("", |_| "summarize: ")
+    }
+
+    /// None for a model that paperdeck did not train.
+    pub fn load(folder: &Path) -> Result<Option<Self>, FileError> {
+        let path = folder.join(FILE);
+        let read = || read_versioned(&path, FORMAT_VERSION, "a model's input recipe");
+        path.exists().then(read).transpose()
+    }
+
+    pub fn save(&self, folder: &Path) -> Result<(), FileError> {
+        write_json(&folder.join(FILE), self)
+    }
+
+    /// If cleaning would leave no sentence, all are kept.
+    pub fn cleaned(&self, sentences: &[String]) -> String {
+        let kept: Vec<_> = cleaning::keep(sentences, self.symbol_threshold).collect();
+        if kept.is_empty() {
+            sentences.join(" ")
+        } else {
+            kept.join(" ")
+        }
+    }
+
+    /// `context` is the abstract, or a slide's query.
+    pub fn pair(&self, sentences: &[String], context: &str) -> Pair {
+        let text = self.cleaned(sentences);
+        let (source, context) = match self.unit {
+            Unit::Slide => (format!("question: {context} context: {text}"), ""),
+            _ if self.use_abstract => (text, context.trim()),
+            _ => (text, ""),
+        };
+        Pair {
+            source: self.prefix.clone() + &source,
+            context: context.to_owned(),
+            target: String::new(),
+        }
+    }
+}
