@@ -114,7 +114,7 @@ fn a_scorer_takes_any_paper_with_text() {
             std::fs::read(fixture("version-1/dataset/dataset.json")).unwrap(),
         );
         sandbox.edit_json("dataset/dataset.json", |it| {
-            it["splits"] = json!({"test": 1})
+            it["papers"] = json!({"test": 1})
         });
         sandbox.write_lines(
             "dataset/test.jsonl",
