@@ -7,12 +7,16 @@ use std::collections::{BTreeMap, BinaryHeap, HashMap};
 
 use crate::pool::{Pool, Word};
 
-/// About the length of a talk's text.
-const TALK_WORDS: f64 = 600.0;
-/// Slides drop small words, and seldom keep two words together.
-const SMALL_WORDS_KEPT: f64 = 0.6;
-const PAIRS_KEPT: f64 = 0.3;
-const PAIR_WORTH: f64 = 2.0;
+// All five were chosen on SciDuet's validation split.
+/// Words that a talk takes from its paper.
+const TALK_WORDS: f64 = 350.0;
+/// Slides seldom keep two words together.
+const PAIRS_KEPT: f64 = 0.15;
+const PAIR_WORTH: f64 = 4.0;
+/// Added to each sentence's length, so that the shortest are not favoured.
+const EXTRA_WORDS: f64 = 2.0;
+/// The logarithm of how much likelier a score is that lies one standard deviation higher.
+const SHARPNESS: f64 = 0.45;
 
 pub struct ByCoverage<'a> {
     /// Each sentence's words and pairs, with their counts.
@@ -37,11 +41,7 @@ impl<'a> ByCoverage<'a> {
         for (sentence, weight) in pool.sentences.iter().zip(weights) {
             let mut own = BTreeMap::new();
             for gram in sentence.words.windows(1).chain(sentence.words.windows(2)) {
-                let kept = match gram {
-                    [word] if pool.is_telling(*word) => 1.0,
-                    [_] => SMALL_WORDS_KEPT,
-                    _ => PAIRS_KEPT,
-                };
+                let kept = if gram.len() == 2 { PAIRS_KEPT } else { 1.0 };
                 *expected.entry(gram).or_default() += kept * weight * TALK_WORDS / total;
                 *own.entry(gram).or_default() += 1;
             }
@@ -65,7 +65,7 @@ impl<'a> ByCoverage<'a> {
             let worth = if gram.len() == 2 { PAIR_WORTH } else { 1.0 };
             worth * (1..=count).map(|it| chance.powi(said + it)).sum::<f64>()
         });
-        gains.fold(0.0, |sum, it| sum + it) / (self.lengths[sentence] + 2.0)
+        gains.fold(0.0, |sum, it| sum + it) / (self.lengths[sentence] + EXTRA_WORDS)
     }
 }
 
@@ -95,7 +95,7 @@ fn likelihoods(scores: &[f64]) -> Vec<f64> {
     let spread = (scores.iter().map(|it| (it - mean).powi(2)).sum::<f64>() / count).sqrt();
     scores
         .iter()
-        .map(|it| ((it - mean) / spread.max(1e-9)).exp())
+        .map(|it| (SHARPNESS * (it - mean) / spread.max(1e-9)).exp())
         .collect()
 }
 
