@@ -113,7 +113,7 @@ mod tests {
             "Warm heaps need air. Warm heaps need air. Cheap probes sense heat.{filler}"
         ));
         let mut scores: Vec<_> = (0..303).map(|at| f64::from(at % 2)).collect();
-        scores[..3].copy_from_slice(&[1.1, 1.1, 1.6]);
+        scores[..3].copy_from_slice(&[1.1, 1.1, 2.2]);
         let order: Vec<_> = ByCoverage::new(&pool, &scores).collect();
         assert_eq!((&order[..2], order.len()), (&[2, 0][..], 303));
         assert!(order[2] != 1, "{order:?}");

@@ -11,7 +11,9 @@ use crate::encoder::{Encoder, EncoderLayer};
 use crate::kernels::{AttentionPlan, Dense, Int8Matrix, Kernels, Noise, Pattern, Span, Targets};
 use crate::layers::{Embedding, Projections, declare, or_zeros, round};
 use crate::tower::{Frame, Tower};
-use crate::{Config, EncoderAttention, Example, Parameters, Shapes, Source, Stack, Weights};
+use crate::{
+    Config, EncoderAttention, Example, HostTensor, Parameters, Shapes, Source, Stack, Weights,
+};
 
 /// Stored with the parameters, but never trained.
 pub const LOGITS_BIAS: &str = "final_logits_bias";
@@ -246,7 +248,20 @@ impl<B: Kernels> Seq2Seq<B> {
     }
 
     pub(crate) fn embed_tokens(&self, ids: &[u32]) -> Tensor<B, 2> {
-        let tokens = self.shared.forward(ids);
+        let (mut tokens, pad) = (self.shared.forward(ids), self.config.tokens.pad);
+        // As in PyTorch, looking up the padding token gives it no gradient. PEGASUS starts from it.
+        if self.config.t5().is_none()
+            && self.shared.weight.val().is_require_grad()
+            && ids.contains(&pad)
+        {
+            let values = ids.iter().map(|&id| f32::from(id == pad)).collect();
+            let is_pad = HostTensor {
+                shape: vec![ids.len(), 1],
+                values,
+            }
+            .on(&self.device());
+            tokens = tokens.clone() + (tokens.clone().detach() - tokens) * is_pad;
+        }
         if self.config.scale_embedding {
             tokens * (self.config.width as f32).sqrt()
         } else {

@@ -79,7 +79,7 @@ impl Record {
             prediction_seconds: predicting.as_secs_f64(),
             commit: env!("PAPERDECK_COMMIT").into(),
             hardware: format!(
-                "{}, {} threads, {:?}",
+                "{}, threads: {}, backend: {:?}",
                 processor(),
                 rayon::current_num_threads(),
                 study.backend

@@ -112,7 +112,11 @@ fn a_broken_folder_is_explained() {
         sandbox.fails(LOSS, &[file, cause]);
     }
     for (key, value, cause) in [
-        ("model_type", json!("t5"), "supported: led, bart"),
+        (
+            "model_type",
+            json!("gpt2"),
+            "supported: led, bart, pegasus, t5",
+        ),
         ("attention_window", json!([4, 7]), "even"),
         ("attention_dilation", json!([[1, 2], 1]), "not 4"),
         ("encoder_attention_heads", json!(3), "multiple"),

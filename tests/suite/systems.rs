@@ -308,6 +308,6 @@ fn an_outline_gets_the_sentences_that_fit_each_title() {
     );
     assert!(!second.is_empty() && first.is_disjoint(&second));
     sandbox.fails(&format!("{call} -m lead"), &["--titles needs"]);
-    sandbox.write("titles.txt", "\n");
+    sandbox.write("titles.txt", "---\n");
     sandbox.fails(&call, &["titles.txt", "0 titles"]);
 }

@@ -9,7 +9,8 @@ use tokenizers::{AddedToken, Result, Tokenizer};
 
 /// `flag` reads `tokenizer_config.json`.
 pub fn read(vocabulary: &str, flag: impl Fn(&str) -> Option<bool>) -> Result<Tokenizer> {
-    let mut tokenizer = Tokenizer::new(WordPiece::from_bytes(vocabulary)?);
+    let pieces = WordPiece::builder().vocab(WordPiece::read_bytes(vocabulary.as_bytes())?);
+    let mut tokenizer = Tokenizer::new(pieces.build()?);
     let special = |token: &str| {
         let id = tokenizer
             .token_to_id(token)
