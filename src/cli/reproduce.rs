@@ -69,17 +69,17 @@ impl Args {
             .iter()
             .filter(|it| self.job.is_empty() || self.job.contains(&it.name))
         {
-            left.extend(job.record(&study)?.is_none().then_some(job));
+            left.extend((!self.report && job.is_left(&study)?).then_some(job));
         }
         if self.list {
             return left.iter().try_for_each(|it| print(&it.name));
         } else if self.dry_run {
             return print(&plan(&left, jobs.len(), &study));
-        } else if self.job.is_empty() && !self.report && !left.is_empty() {
+        } else if self.job.is_empty() && !left.is_empty() {
             log::info!("{}", plan(&left, jobs.len(), &study));
         }
         let (stop, mut failed) = (signals::stop_on_signal()?, Vec::new());
-        for (number, job) in (1..).zip(&left).filter(|_| !self.report) {
+        for (number, job) in (1..).zip(&left) {
             log::info!("job {number} of {}: {}", left.len(), job.name);
             match job.run(&study, &stop).with_context(|| job.name.clone()) {
                 Err(_) if stop.is_requested() => bail!(

@@ -193,24 +193,42 @@ impl Job {
         }
     }
 
-    /// None if it has not finished. One that was run in another way is an error, not a result.
+    /// None if it has not finished. A record of other papers is an error.
     pub fn record(&self, study: &Study) -> Result<Option<Record>> {
         let path = self.record_path(study);
         if !path.exists() || !self.predictions(study).exists() {
             return Ok(None);
         }
         let record = Record::load(&path)?;
-        let differences = record
+        ensure!(
+            record.setting.data_checksum == study.checksum,
+            "{}: is of another dataset; choose another folder with -o",
+            path.display()
+        );
+        Ok(Some(record))
+    }
+
+    /// A job that finished with another config is an error, so that no table mixes two.
+    pub fn is_left(&self, study: &Study) -> Result<bool> {
+        let Some(record) = self.record(study)? else {
+            return Ok(true);
+        };
+        let path = self.record_path(study);
+        let then = record
             .setting
-            .differences(&self.setting(study))
+            .config()
             .with_context(|| path.display().to_string())?;
+        let differences = then
+            .zip(self.training.as_ref())
+            .map(|(then, now)| then.differences(&now.config));
+        let differences = differences.unwrap_or_default();
         ensure!(
             differences.is_empty(),
-            "{}: was run in another way: {}. Undo that, or choose another folder with -o",
+            "{}: was run in another way: {}. Undo that, choose another folder with -o, or add --report for what is there",
             path.display(),
             differences.join("; ")
         );
-        Ok(Some(record))
+        Ok(false)
     }
 
     /// Of training from the start.

@@ -22,18 +22,7 @@ pub struct Setting {
 }
 
 impl Setting {
-    pub fn differences(&self, new: &Self) -> Result<Vec<String>> {
-        let mut differences = match (self.config()?, new.config()?) {
-            (Some(old), Some(new)) => old.differences(&new),
-            _ => Vec::new(),
-        };
-        differences.extend(
-            (self.data_checksum != new.data_checksum).then(|| "the dataset has other text".into()),
-        );
-        Ok(differences)
-    }
-
-    fn config(&self) -> Result<Option<TrainConfig>> {
+    pub fn config(&self) -> Result<Option<TrainConfig>> {
         Ok(self.config.as_deref().map(TrainConfig::parse).transpose()?)
     }
 }

@@ -4,6 +4,8 @@ import csv
 import json
 import re
 import shutil
+import subprocess
+import sys
 from xml.etree import ElementTree
 
 import pytest
@@ -11,7 +13,6 @@ import torch
 from huggingface_hub import hf_hub_download
 from nltk.stem import PorterStemmer
 from peft import PeftModel
-from rouge import Rouge
 from safetensors.torch import load_file
 from scipy import stats
 from test_peers import ROOT, encode, load, loss, paperdeck, parse, reference, write
@@ -113,9 +114,19 @@ def test_the_d2s_variant_is_the_package_on_stems(sciduet, tmp_path):
     ]
     pairs = [{"prediction": a, "reference": b} for a, b in zip(texts, texts[1:], strict=False)]
     ours = parse(paperdeck("rouge", write(tmp_path / "pairs.jsonl", pairs), "--variant", "d2s"))
-    for pair, scores in zip(pairs, ours, strict=True):
-        stemmed = [" ".join(map(PorterStemmer().stem, it.split())) for it in pair.values()]
-        for name, theirs in Rouge(exclusive=False).get_scores(*stemmed)[0].items():
+    # The release that D2S used cannot be installed beside the thesis's.
+    install = ["pip", "install", "--quiet", "--no-deps", "--target", tmp_path, "rouge==1.0.0"]
+    subprocess.check_call([sys.executable, "-m", *install])
+    stemmed = [
+        [" ".join(map(PorterStemmer().stem, it.split())) for it in pair.values()] for pair in pairs
+    ]
+    script = "import json, rouge; print(json.dumps(rouge.Rouge().get_scores(*json.loads(input()))))"
+    columns = json.dumps(list(zip(*stemmed, strict=True)))
+    answer = subprocess.check_output(
+        [sys.executable, "-c", script], input=columns, text=True, cwd=tmp_path
+    )
+    for scores, expected in zip(ours, json.loads(answer), strict=True):
+        for name, theirs in expected.items():
             own = scores["rouge" + name[-1].upper()]
             assert list(own.values()) == pytest.approx([theirs[it] for it in "prf"], abs=1e-9)
 

@@ -88,6 +88,10 @@ fn jobs_run_one_at_a_time_and_are_not_repeated_or_mixed() {
         &["job 1 of 1: led-no-cleaning"],
     );
     sandbox.refuses(&format!("{call} --job d2s"), &["no job d2s"]);
+    sandbox.fails(
+        &format!("{call} --report --data @version-1/dataset"),
+        &["another dataset"],
+    );
     sandbox.refuses("reproduce", &["--data"]);
 }
 

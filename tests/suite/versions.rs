@@ -77,3 +77,33 @@ fn a_version_1_deck_opens_whole() {
         stored
     );
 }
+
+#[test]
+fn each_version_1_system_writes_what_it_wrote() {
+    let sandbox = Sandbox::new();
+    sandbox.copy("bert", "bert");
+    sandbox.copy("bart", "bart");
+    for system in ["scibertsum", "bertsum", "summarunner", "ranker", "d2s"] {
+        let folder = format!("version-1/systems/{system}");
+        sandbox.succeeds(&format!(
+            "predict --model @{folder} --data builtin:examples --split test -o out.jsonl"
+        ));
+        let stored = fs::read_to_string(fixture(&format!("{folder}.jsonl"))).unwrap();
+        assert_eq!(
+            json_lines(&sandbox.read("out.jsonl")),
+            json_lines(&stored),
+            "{system}"
+        );
+    }
+}
+
+#[test]
+fn version_1_records_make_a_report() {
+    let sandbox = Sandbox::new();
+    sandbox.copy("version-1/records", "out/test");
+    sandbox.succeeds("reproduce --data @version-1/dataset --table 4.5 -o out --report");
+    assert_mentions(
+        &sandbox.read("out/test/report.md"),
+        &["| bart | study/models/bart | sciduet, 1 papers | 8 | 502 | 2 | 42 | 5ee27e0 |"],
+    );
+}

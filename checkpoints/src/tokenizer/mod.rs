@@ -10,6 +10,7 @@ use std::sync::Arc;
 use paperdeck_files::{FileError, read_json, read_text, write_atomically, write_json};
 use paperdeck_model::{Config, Family};
 use serde_json::{Map, Value};
+use tokenizers::ModelWrapper;
 
 use self::sentence_piece::Reserved;
 use crate::Description;
@@ -20,6 +21,10 @@ pub(crate) const MERGES: &str = "merges.txt";
 const TOKENIZER: &str = "tokenizer.json";
 const WORD_PIECES: &str = "vocab.txt";
 const SENTENCE_PIECES: &str = "spiece.model";
+
+const NO_SPACE_AROUND: [&str; 10] = [
+    " .", " ?", " !", " ,", " ' ", " n't", " 'm", " 's", " 've", " 're",
+];
 
 /// The files that a tokeniser is read from, in order of preference.
 pub(crate) const TOKENIZER_FILES: [&str; 4] = [TOKENIZER, VOCABULARY, WORD_PIECES, SENTENCE_PIECES];
@@ -118,7 +123,12 @@ impl Tokenizer {
 
     /// The text of `ids`, without the special tokens.
     pub fn text(&self, ids: &[u32]) -> Result<String, TextError> {
-        self.inner.decode(ids, true).map_err(TextError::Tokenizer)
+        let text = self.inner.decode(ids, true).map_err(TextError::Tokenizer)?;
+        // As in `transformers`, byte-level tokens keep their spaces whatever the settings say.
+        let tidies = self.settings.get("clean_up_tokenization_spaces") == Some(&Value::Bool(true))
+            && !matches!(self.inner.get_model(), ModelWrapper::BPE(_));
+        let rules = NO_SPACE_AROUND.iter().filter(|_| tidies);
+        Ok(rules.fold(text, |text, it| text.replace(it, it.trim())))
     }
 
     pub(crate) fn id_of(&self, token: &str) -> Option<u32> {
