@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use anyhow::{Result, bail};
-use paperdeck_data::{Document, Entry, Rules, Summary};
+use paperdeck_data::{Document, Entry, Kind, Rules, Section, Summary, Topic};
 use paperdeck_decks::Material;
 use paperdeck_extract::{Extractor, Passages, Pick, Pool, Ranker, Selection, oracle};
 use paperdeck_files::progress;
@@ -96,7 +96,8 @@ impl Picker {
         Ok(materials)
     }
 
-    /// Under each title, the best sentences of the passages that BM25 finds for it.
+    /// Under each title, the best sentences of the passages that BM25 finds for it. A title
+    /// that names a topic gets only that topic's.
     pub fn offers(
         &self,
         papers: &[&Document],
@@ -106,7 +107,7 @@ impl Picker {
         let (mut offers, selection) = (Vec::new(), self.selection(options));
         self.score(papers, options, |at, pool, scores| {
             let (passages, ranking) = (Passages::of(papers[at]), selection.ranking(pool, scores));
-            let offer = |found: &Found| {
+            let offer = |(found, title): (&Found, &&str)| {
                 let order = found.passages.chunks(PASSAGES_ALIKE).flat_map(|alike| {
                     let is_in = |it: &usize| {
                         alike
@@ -115,11 +116,22 @@ impl Picker {
                     };
                     ranking.iter().copied().filter(is_in).collect::<Vec<_>>()
                 });
-                material(pool, order)
+                let named = topic_named_by(title);
+                let is_of_topic = |it: &usize| Some(pool.sentences[*it].topic) == named;
+                let found: Vec<_> = order.collect();
+                if !ranking.iter().any(is_of_topic) {
+                    return material(pool, found);
+                }
+                let others = ranking.iter().filter(|it| !found.contains(it));
+                material(
+                    pool,
+                    found.iter().chain(others).copied().filter(is_of_topic),
+                )
             };
             offers.push(
                 Found::by_words(&passages, titles)
                     .iter()
+                    .zip(titles)
                     .map(offer)
                     .collect(),
             );
@@ -184,6 +196,18 @@ impl Picker {
             blocked_ngram: asked.blocked_ngram.unwrap_or(own.blocked_ngram),
         }
     }
+}
+
+/// Such as Conclusion for "Future work". Method is what a title without a cue gets, so it says nothing.
+fn topic_named_by(title: &str) -> Option<Topic> {
+    let talk = Document {
+        sections: vec![Section {
+            heading: title.into(),
+            ..Section::default()
+        }],
+        ..Document::default()
+    };
+    talk.topics(Rules::Default, Kind::Talk)[0].filter(|&it| it != Topic::Method)
 }
 
 fn material(pool: &Pool, order: impl IntoIterator<Item = usize>) -> Material {

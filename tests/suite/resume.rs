@@ -344,3 +344,18 @@ fn topics_train_at_once_into_one_folder() {
         assert!(at_once == in_turn, "{topic}");
     }
 }
+
+#[test]
+fn a_scorer_resumes_with_the_same_bits() {
+    for preset in ["scibertsum", "bertsum-cpu"] {
+        let sandbox = Sandbox::new();
+        let call = format!(
+            "train {preset} --data builtin:examples --set model=@bert --set max_steps=150 --set accumulation=1 --threads 1"
+        );
+        interrupt(&sandbox, &call, "INT", 7);
+        assert_mentions(
+            &assert_resumes_exactly(&sandbox, &call),
+            &["resuming after step"],
+        );
+    }
+}

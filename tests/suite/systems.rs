@@ -307,6 +307,13 @@ fn an_outline_gets_the_sentences_that_fit_each_title() {
         "{first:?}"
     );
     assert!(!second.is_empty() && first.is_disjoint(&second));
+    sandbox.write("titles.txt", "Future work");
+    let slide = &sandbox.json(&call)["slides"][0];
+    assert!(slide["topic"].is_null());
+    assert_mentions(
+        slide["bullets"][0]["source"]["section"].as_str().unwrap(),
+        &["Conclusion"],
+    );
     sandbox.fails(&format!("{call} -m lead"), &["--titles needs"]);
     sandbox.write("titles.txt", "---\n");
     sandbox.fails(&call, &["titles.txt", "0 titles"]);

@@ -58,6 +58,8 @@ pub fn compose_to_titles(
         sheet.points.sort_by_key(|it| it.sentence);
     }
     let titles = offers.iter().map(|it| it.0.clone()).collect();
-    let slides = slides(&sheets, titles, &index, cropper, &mut warnings);
+    let mut slides = slides(&sheets, titles, &index, cropper, &mut warnings);
+    // The writers would show a topic beside the title, and the outline need not follow any.
+    slides.iter_mut().for_each(|it| it.topic = None);
     Composed::of(paper, slides, warnings)
 }
