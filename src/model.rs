@@ -43,7 +43,7 @@ pub fn locate_one(name: &str, topic: Option<Topic>) -> Result<PathBuf> {
         Models::One(folder) => {
             ensure!(
                 Content::of(&folder) == Content::Writer,
-                "{name} picks or finds text and writes none; `predict` and `slides` take such models"
+                "{name} picks or finds text and writes none; `predict`, `slides` and `export` take it, without --topic"
             );
             let own = Recipe::load(&folder)?.and_then(|recipe| recipe.topic);
             if let Some(own) = own.filter(|&own| topic.is_some_and(|topic| topic != own)) {

@@ -41,7 +41,7 @@ impl Grid {
         format!("{}\n\n{}", escape(&self.caption), lines.concat())
     }
 
-    /// It needs no package.
+    /// A table that is wider than the page is scaled down.
     pub fn to_latex(&self) -> String {
         let escape = |text: &str| {
             escaped(text, |it| match it {
@@ -57,7 +57,7 @@ impl Grid {
         let mut lines: Vec<_> = lines.map(|line| format!("{line} \\\\\n")).collect();
         lines.insert(1, "\\hline\n".into());
         format!(
-            "\\begin{{table}}\n\\centering\\scriptsize\n\\caption{{{}}}\n\\begin{{tabular}}{{l{}}}\n\\hline\n{}\\hline\n\\end{{tabular}}\n\\end{{table}}\n",
+            "\\begin{{table}} % needs \\usepackage{{graphicx}}\n\\centering\\small\\setlength{{\\tabcolsep}}{{3pt}}\n\\caption{{{}}}\n\\resizebox{{\\ifdim\\width>\\linewidth\\linewidth\\else\\width\\fi}}{{!}}{{%\n\\begin{{tabular}}{{l{}}}\n\\hline\n{}\\hline\n\\end{{tabular}}}}\n\\end{{table}}\n",
             escape(&self.caption),
             "r".repeat(self.rows[0].len() - 1),
             lines.concat(),

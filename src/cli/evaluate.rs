@@ -72,10 +72,11 @@ impl Args {
         );
         let dataset = self.papers.load()?;
         let entries = dataset.split(self.papers.split);
+        let canonical = |path: &PathBuf| path.canonicalize().unwrap_or_else(|_| path.clone());
         let control = self.against.take().map(|path| {
             self.predictions
                 .iter()
-                .position(|it| *it == path)
+                .position(|it| canonical(it) == canonical(&path))
                 .unwrap_or_else(|| {
                     self.predictions.push(path);
                     self.predictions.len() - 1

@@ -44,7 +44,7 @@ struct PickingFlags {
     /// The share of a paper's sentences to keep, above 0 and at most 1
     #[arg(long, value_name = "X", value_parser = share)]
     share: Option<f64>,
-    /// Keep sentences up to this many words instead
+    /// Keep sentences until they reach this many words instead
     #[arg(long, value_name = "N", conflicts_with = "share")]
     #[arg(value_parser = clap::value_parser!(u32).range(1..))]
     words: Option<u32>,

@@ -134,6 +134,11 @@ impl Args {
             backend,
         )?;
         study.changes.clone_from(&self.set);
+        if self.report {
+            study.adopt_folder()?
+        } else {
+            study.check_folder()?
+        }
         Ok(study)
     }
 }

@@ -3,6 +3,7 @@ use std::path::PathBuf;
 use anyhow::Result;
 use paperdeck_checkpoints::{Hub, Parts, Tokenizer};
 use paperdeck_data::read_pairs;
+use paperdeck_train::find_models;
 use serde_json::json;
 
 use super::output::print_json_line;
@@ -13,7 +14,7 @@ use super::output::print_json_line;
 pub struct Args {
     /// JSON Lines of {"source"}
     pairs: PathBuf,
-    /// A hub name or a Hugging Face folder
+    /// A hub name, a Hugging Face folder or a run folder
     #[arg(long, short, value_name = "M")]
     model: String,
 }
@@ -21,9 +22,10 @@ pub struct Args {
 impl Args {
     pub fn run(self) -> Result<()> {
         let pairs = read_pairs(&self.pairs, false)?;
-        let tokenizer = Tokenizer::of_model(
-            &Hub::from_environment().locate(&self.model, Parts::WithoutWeights)?,
-        )?;
+        let folder = Hub::from_environment().locate(&self.model, Parts::WithoutWeights)?;
+        // A run's models share a tokeniser, but for D2S, whose last is the generator's.
+        let model = find_models(&folder).ok().and_then(|it| it.parts().pop());
+        let tokenizer = Tokenizer::of_model(&model.map_or(folder, |it| it.1))?;
         pairs
             .iter()
             .try_for_each(|it| print_json_line(&json!({"ids": tokenizer.ids(&it.source)?})))

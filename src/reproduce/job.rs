@@ -5,21 +5,24 @@ use std::path::PathBuf;
 use std::sync::Arc;
 use std::time::Instant;
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context, Result, bail, ensure};
 use clap::ValueEnum;
 use paperdeck_data::{Dataset, Split, Topic};
 use paperdeck_extract::Selection;
 use paperdeck_files::FileError;
 use paperdeck_model::{BackendKind, Runtime};
 use paperdeck_train::{Corpus, Effort, Request, Stop, TrainConfig};
+use serde::{Deserialize, Serialize};
 
 use super::record::{Record, Setting};
 use super::{Catalogue, smoke};
 use crate::prediction::predict_into;
 use crate::summariser::{Choice, Options, Purpose, System};
 use crate::training::{apply_changes, read_config};
+use crate::wrong_call::WrongCall;
 
-#[derive(Clone, Copy, Debug, PartialEq, ValueEnum)]
+#[derive(Clone, Copy, Debug, PartialEq, ValueEnum, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
 pub enum Scale {
     /// Tiny random models and two steps: it shows only that everything runs
     Smoke,
@@ -38,7 +41,7 @@ pub struct Study {
     /// `KEY=VALUE`, for every config.
     pub changes: Vec<String>,
     corpus: Corpus,
-    checksum: u32,
+    pub(super) checksum: u32,
 }
 
 pub struct Job {
@@ -65,6 +68,8 @@ impl Study {
         backend: BackendKind,
     ) -> Result<Self> {
         let checksum = crc32c::crc32c(&serde_json::to_vec(&Vec::from_iter(dataset.entries()))?);
+        // A tiny model's path is in its config, which must not depend on how this was typed.
+        let folder = std::path::absolute(folder)?;
         let topics = Topic::ALL.into();
         let corpus = Corpus::Papers { dataset, topics };
         Ok(Self {
@@ -94,6 +99,15 @@ impl Study {
         let mut jobs = Vec::new();
         for name in catalogue.needed() {
             let experiment = &catalogue.experiments[name];
+            let mut keys = self
+                .changes
+                .iter()
+                .filter_map(|it| Some(it.split_once('=')?.0.trim()));
+            if let Some(key) = keys.find(|&it| experiment.set.contains_key(it)) {
+                bail!(WrongCall(format!(
+                    "--set {key}: that key is what sets {name} apart; choose other tables with --table"
+                )));
+            }
             let seeds = experiment.seeds.unwrap_or(1);
             for seed in 0..if self.scale == Scale::Smoke {
                 seeds.min(2)
@@ -161,6 +175,7 @@ impl Study {
         act: impl FnOnce(Request<'_>) -> Result<T>,
     ) -> Result<T> {
         if self.scale == Scale::Smoke {
+            self.claim_folder()?;
             smoke::write_models(&training.family, self.dataset(), &self.folder)?;
         }
         let config = TrainConfig {
@@ -193,22 +208,16 @@ impl Job {
         }
     }
 
-    /// None if it has not finished. A record of other papers is an error.
+    /// None if it has not finished.
     pub fn record(&self, study: &Study) -> Result<Option<Record>> {
         let path = self.record_path(study);
         if !path.exists() || !self.predictions(study).exists() {
             return Ok(None);
         }
-        let record = Record::load(&path)?;
-        ensure!(
-            record.setting.data_checksum == study.checksum,
-            "{}: is of another dataset; choose another folder with -o",
-            path.display()
-        );
-        Ok(Some(record))
+        Record::load(&path).map(Some)
     }
 
-    /// A job that finished with another config is an error, so that no table mixes two.
+    /// A job that finished under a preset that has changed since is an error.
     pub fn is_left(&self, study: &Study) -> Result<bool> {
         let Some(record) = self.record(study)? else {
             return Ok(true);
@@ -242,6 +251,7 @@ impl Job {
     }
 
     pub fn run(&self, study: &Study, stop: &Arc<Stop>) -> Result<()> {
+        study.claim_folder()?;
         let mut model = self.experiment.clone();
         if let Some(training) = &self.training {
             study.with_request(training, |request| Ok(request.train(stop, drop)?))?;

@@ -2,6 +2,7 @@
 
 mod catalogue;
 mod job;
+mod manifest;
 mod record;
 mod report;
 mod smoke;

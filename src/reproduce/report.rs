@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 use std::path::PathBuf;
 
-use anyhow::Result;
+use anyhow::{Result, ensure};
 use paperdeck_data::{Topic, read_predictions};
 use paperdeck_eval::statistics::{deviation, mean, paired_p_values};
 use paperdeck_eval::tables::{SIGNIFICANCE, cells, p_value, percent};
@@ -58,6 +58,12 @@ pub fn write_report(catalogue: &Catalogue, jobs: &[Job], study: &Study) -> Resul
         ));
         finished.extend(record.map(|_| job));
     }
+    let results = study.results();
+    ensure!(
+        !finished.is_empty(),
+        "{}: no job of these tables has finished",
+        results.display()
+    );
     let (dataset, split) = (study.dataset(), study.split);
     let scale = match study.scale {
         Scale::Smoke => "tiny random models, so our figures mean nothing",
@@ -65,9 +71,10 @@ pub fn write_report(catalogue: &Catalogue, jobs: &[Job], study: &Study) -> Resul
         Scale::Full => "the sources' own set-up",
     };
     let mut text = format!(
-        "# Published figures and ours\n\nOurs are on the {} {split} papers of {}, with {scale}.\n",
+        "# Published figures and ours\n\nOurs are on the {} {split} papers of {}, with {scale} (`{}`).\n",
         dataset.split(split).len(),
-        dataset.name
+        dataset.name,
+        study.flags()
     );
     for table in &catalogue.tables {
         let measured = measure(table, &finished, study)?;
@@ -83,7 +90,7 @@ pub fn write_report(catalogue: &Catalogue, jobs: &[Job], study: &Study) -> Resul
     }
     let caption = "What is behind each of our rows.".into();
     text += &format!("\n## Jobs\n\n{}", Grid { caption, rows }.to_markdown());
-    let path = study.results().join("report.md");
+    let path = results.join("report.md");
     write_atomically(&path, text.as_bytes())?;
     Ok(path)
 }

@@ -87,9 +87,14 @@ pub fn titles(talk: &Document) -> Vec<&str> {
 pub fn headings(paper: &Document, rules: Rules) -> (Vec<&str>, Vec<Topic>) {
     let sections = paper.sections.iter().zip(paper.topics(rules, Kind::Paper));
     let sections = sections.filter(|it| !it.0.text.trim().is_empty());
-    sections
+    let mut titled: Vec<_> = sections
         .filter_map(|(section, topic)| Some((section.heading.as_str(), topic?)))
-        .unzip()
+        .collect();
+    // The abstract is among the passages, and can stand in.
+    if titled.iter().all(|it| it.1 != Topic::Introduction) && !paper.summary.trim().is_empty() {
+        titled.insert(0, ("Abstract", Topic::Introduction));
+    }
+    titled.into_iter().unzip()
 }
 
 /// `written` holds the bullets of the first slide with each title.

@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 
-use anyhow::Result;
+use anyhow::{Result, ensure};
 use paperdeck_data::{Document, Kind, PerTopic, Rules, Topic, lead, sentences};
 use paperdeck_files::progress;
 use paperdeck_train::{Recipe, Unit};
@@ -23,7 +23,12 @@ impl ByTopic {
 
     /// One model serves every topic, unless it was trained for one.
     pub fn of_one(name: &str, folder: &Path) -> Result<Self> {
-        let own = Recipe::load(folder)?.and_then(|recipe| recipe.topic);
+        let recipe = Recipe::load(folder)?;
+        ensure!(
+            recipe.as_ref().is_none_or(|it| it.unit != Unit::Slide),
+            "{name} is only D2S's generator; name the folder that also holds its retriever"
+        );
+        let own = recipe.and_then(|it| it.topic);
         let topics = Topic::ALL
             .into_iter()
             .filter(|&it| own.is_none_or(|own| own == it));

@@ -80,9 +80,17 @@ fn jobs_run_one_at_a_time_and_are_not_repeated_or_mixed() {
         "not run"
     );
     sandbox.fails(
-        &format!("{call} --set epochs=2"),
-        &["led.json", "`epochs` was 1 and is 2"],
+        &format!("{call} --job led-no-cleaning --set epochs=2"),
+        &["was run with --scale smoke"],
     );
+    sandbox.refuses(
+        "reproduce --scale smoke --set clean=false",
+        &["led-no-cleaning"],
+    );
+    sandbox.succeeds("reproduce --scale full --data builtin:examples -o ./out --report");
+    assert_mentions(&sandbox.read("out/test/report.md"), &["mean nothing"]);
+    sandbox.fails("reproduce --scale smoke -o nowhere --report", &["no job"]);
+    sandbox.fails("reproduce --scale smoke -o .", &["holds other files"]);
     assert_mentions(
         &sandbox.succeeds(&call).stderr,
         &["job 1 of 1: led-no-cleaning"],

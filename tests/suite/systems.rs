@@ -187,7 +187,7 @@ fn what_a_system_cannot_do_is_refused() {
 #[test]
 fn a_fitted_ranker_is_a_model_like_any_other() {
     let sandbox = Sandbox::new();
-    sandbox.succeeds("train ranker --data builtin:examples --set summary_words=40 -o run");
+    sandbox.succeeds("train ranker --data builtin:examples --set summary_share=0.1 -o run");
     sandbox.succeeds("export run -o exported");
     let ours = predicted(&sandbox, "run");
     assert_eq!(predicted(&sandbox, "exported"), ours);
@@ -247,6 +247,8 @@ fn d2s_writes_to_the_authors_titles_and_to_the_users() {
         texts(&sandbox.json(&format!("{train} --dry-run --json")), "model"),
         ["retriever", "generator"]
     );
+    sandbox.fails(&format!("{train} --set max_length=80"), &["positions"]);
+    assert!(!sandbox.path("run").exists());
     assert_mentions(&sandbox.succeeds(&train).stderr, &["IDF-recall"]);
     let recall = read_json(&sandbox.path("run/retriever/recall.json"));
     assert!(
@@ -273,6 +275,10 @@ fn d2s_writes_to_the_authors_titles_and_to_the_users() {
         &["out.jsonl", "`slides`"],
     );
 
+    sandbox.fails(
+        &format!("slides {PAPER} -m run/generator"),
+        &["only D2S's generator"],
+    );
     sandbox.write("titles.txt", "Why turn a heap\nWhat we found");
     let deck = sandbox.json(&format!(
         "slides {PAPER} -m run --titles titles.txt --format json"

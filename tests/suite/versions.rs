@@ -100,7 +100,7 @@ fn each_version_1_system_writes_what_it_wrote() {
 #[test]
 fn version_1_records_make_a_report() {
     let sandbox = Sandbox::new();
-    sandbox.copy("version-1/records", "out/test");
+    sandbox.copy("version-1/study", "out");
     sandbox.succeeds("reproduce --data @version-1/dataset --table 4.5 -o out --report");
     assert_mentions(
         &sandbox.read("out/test/report.md"),

@@ -65,7 +65,7 @@ pub enum TrainError {
     #[error("{0}")]
     Unfit(&'static str),
     #[error(
-        "`{key}` needs validation data, and there is none for {label}; with PAIRS, set `validation_data`"
+        "`{key}` needs validation data, and there is none for {label}; give a dataset a validation split, or with PAIRS set `validation_data`"
     )]
     NoValidation {
         key: &'static str,

@@ -28,7 +28,10 @@ style: |
 
 /// The titles and bullets alone, for reading in a terminal.
 pub fn outline(deck: &Deck) -> String {
-    let slides = deck.slides.iter().filter(|it| !it.bullets.is_empty());
+    let slides = deck
+        .slides
+        .iter()
+        .filter(|it| !it.bullets.is_empty() || it.figure.is_none());
     let slides = slides.map(|slide| format!("{}\n{}", heading(slide), list(slide)));
     let cover = format!("# {}\n", escape(&deck.shown_title()));
     [cover]

@@ -42,6 +42,10 @@ impl TrainConfig {
 
     /// `text` is a TOML value; a string needs no quotes, and a list no brackets.
     pub fn set(&mut self, key: &str, text: &str) -> Result<(), ConfigError> {
+        if key == "summary_share" {
+            // A preset's length in words would take its place.
+            self.summary_words = None;
+        }
         let bare = Value::String(text.to_owned());
         match text.parse::<Value>() {
             Ok(value @ Value::String(_)) => self.set_value(key, value),

@@ -3,8 +3,8 @@
 use std::path::PathBuf;
 use std::sync::Arc;
 
-use paperdeck_checkpoints::{Description, Parts, TextError};
-use paperdeck_data::{Split, bullets};
+use paperdeck_checkpoints::{Parts, TextError};
+use paperdeck_data::{Pair, Split, bullets};
 use paperdeck_extract::Passages;
 use paperdeck_files::{progress, write_json};
 use serde::Serialize;
@@ -67,8 +67,29 @@ impl Request<'_> {
             only_model(&first.config.model, parts)?,
             only_model(&second.config.model, parts)?,
         );
-        // A wrong model is found out now, not after the retriever's run.
-        Description::load(&start)?;
+        // A wrong model or setting is found out now, not after the retriever's run.
+        let pair = Pair {
+            source: "A".into(),
+            context: String::new(),
+            target: "A".into(),
+        };
+        let has_validation = !dataset.split(Split::Validation).is_empty();
+        let trial = Lessons {
+            recipe: Recipe::new(self.config, None, Unit::Slide),
+            validation: Vec::from_iter(has_validation.then(|| pair.clone())),
+            train: vec![pair],
+        };
+        self.site(self.config, Some(GENERATOR))?
+            .writing_job(&start, trial)?;
+        let mut slides = dataset
+            .split(Split::Train)
+            .iter()
+            .flat_map(|it| &it.talk.sections);
+        if slides.all(|it| it.heading.trim().is_empty()) {
+            return Err(TrainError::Unfit(
+                "D2S learns from slides' titles, and no training slide has one",
+            ));
+        }
         let subject = Subject::Retrieval(Arc::new(Retrieval::new(&first.config, &bert, dataset)?));
         Ok((
             Job::new(RETRIEVER, first.config, first.place, &bert, subject)?,
