@@ -14,7 +14,8 @@ use paperdeck_model::{BackendKind, Runtime};
 use paperdeck_train::{Corpus, Effort, Request, Stop, TrainConfig};
 use serde::{Deserialize, Serialize};
 
-use super::record::{Record, Setting};
+use super::catalogue::Experiment;
+use super::record::Record;
 use super::{Catalogue, smoke};
 use crate::prediction::predict_into;
 use crate::summariser::{Choice, Options, Purpose, System};
@@ -109,60 +110,52 @@ impl Study {
                 )));
             }
             let seeds = experiment.seeds.unwrap_or(1);
-            for seed in 0..if self.scale == Scale::Smoke {
+            let taken = if self.scale == Scale::Smoke {
                 seeds.min(2)
             } else {
                 seeds
-            } {
-                let numbered = |name: &str| {
-                    if seeds > 1 {
-                        format!("{name}.{}", seed + 1)
-                    } else {
-                        name.to_owned()
-                    }
-                };
-                let mut training = None;
-                if let Some(presets) = &experiment.presets {
-                    let preset = presets[usize::from(self.scale != Scale::Full)].clone();
-                    let (mut config, family) = (
-                        read_config(&preset)?,
-                        experiment.family.as_deref().unwrap_or("bart"),
-                    );
-                    (experiment.set.iter())
-                        .try_for_each(|(key, value)| config.set(key, &value.to_string()))?;
-                    if self.scale == Scale::Smoke {
-                        smoke::shrink(&mut config, family, &self.folder);
-                    }
-                    config.samples = 0;
-                    apply_changes(&mut config, &self.changes)?;
-                    config.seed = config.seed.wrapping_add(seed);
-                    let run = self
-                        .folder
-                        .join("runs")
-                        .join(numbered(experiment.run.as_deref().unwrap_or(name)));
-                    training = Some(Training {
-                        preset,
-                        family: family.into(),
-                        config,
-                        run,
-                    });
-                }
+            };
+            for seed in 0..taken {
                 let fifth = experiment.keeps_best_fifth.then(Selection::default);
-                let choice = Choice {
-                    pick: fifth.map(|it| it.pick),
-                    share: fifth.map(|it| it.share),
-                    words: None,
-                    blocked_ngram: fifth.map(|it| it.blocked_ngram),
-                };
                 jobs.push(Job {
-                    name: numbered(name),
+                    name: numbered(name, experiment, seed),
                     experiment: name.into(),
-                    training,
-                    choice,
+                    training: self.training(name, experiment, seed)?,
+                    choice: Choice {
+                        pick: fifth.map(|it| it.pick),
+                        share: fifth.map(|it| it.share),
+                        words: None,
+                        blocked_ngram: fifth.map(|it| it.blocked_ngram),
+                    },
                 });
             }
         }
         Ok(jobs)
+    }
+
+    fn training(&self, name: &str, experiment: &Experiment, seed: u64) -> Result<Option<Training>> {
+        let Some([full, cpu]) = &experiment.presets else {
+            return Ok(None);
+        };
+        let preset = if self.scale == Scale::Full { full } else { cpu };
+        let family = experiment.family.as_deref().unwrap_or("bart");
+        let mut config = read_config(preset)?;
+        for (key, value) in &experiment.set {
+            config.set(key, &value.to_string())?;
+        }
+        if self.scale == Scale::Smoke {
+            smoke::shrink(&mut config, family, &self.folder);
+        }
+        config.samples = 0;
+        apply_changes(&mut config, &self.changes)?;
+        config.seed = config.seed.wrapping_add(seed);
+        let run = numbered(experiment.run.as_deref().unwrap_or(name), experiment, seed);
+        Ok(Some(Training {
+            preset: preset.clone(),
+            family: family.into(),
+            config,
+            run: self.folder.join("runs").join(run),
+        }))
     }
 
     fn vectors(&self) -> PathBuf {
@@ -192,6 +185,14 @@ impl Study {
     }
 }
 
+/// Only an experiment with several seeds numbers its jobs and runs.
+fn numbered(name: &str, experiment: &Experiment, seed: u64) -> String {
+    match experiment.seeds {
+        Some(2..) => format!("{name}.{}", seed + 1),
+        _ => name.to_owned(),
+    }
+}
+
 impl Job {
     pub fn predictions(&self, study: &Study) -> PathBuf {
         study.results().join(format!("{}.jsonl", self.name))
@@ -199,13 +200,6 @@ impl Job {
 
     fn record_path(&self, study: &Study) -> PathBuf {
         study.results().join(format!("{}.json", self.name))
-    }
-
-    fn setting(&self, study: &Study) -> Setting {
-        Setting {
-            data_checksum: study.checksum,
-            config: self.training.as_ref().map(|it| it.config.to_toml()),
-        }
     }
 
     /// None if it has not finished.
@@ -224,7 +218,6 @@ impl Job {
         };
         let path = self.record_path(study);
         let then = record
-            .setting
             .config()
             .with_context(|| path.display().to_string())?;
         let differences = then
@@ -275,7 +268,7 @@ impl Job {
             &self.predictions(study),
         )?;
         let effort = self.training.as_ref().map(|it| Effort::of(&it.run));
-        Record::new(self.setting(study), study, effort, start.elapsed())
-            .save(&self.record_path(study))
+        let config = self.training.as_ref().map(|it| &it.config);
+        Record::new(config, study, effort, start.elapsed()).save(&self.record_path(study))
     }
 }

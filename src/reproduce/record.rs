@@ -13,20 +13,6 @@ use super::Study;
 
 const FORMAT_VERSION: u32 = 1;
 
-/// All that a result depends on.
-#[derive(Serialize, Deserialize)]
-pub struct Setting {
-    pub data_checksum: u32,
-    /// As TOML. A built-in system has none.
-    pub config: Option<String>,
-}
-
-impl Setting {
-    pub fn config(&self) -> Result<Option<TrainConfig>> {
-        Ok(self.config.as_deref().map(TrainConfig::parse).transpose()?)
-    }
-}
-
 #[derive(Serialize, Deserialize)]
 pub struct Record {
     format_version: u32,
@@ -36,8 +22,9 @@ pub struct Record {
     prediction_seconds: f64,
     commit: String,
     hardware: String,
-    #[serde(flatten)]
-    pub setting: Setting,
+    data_checksum: u32,
+    /// As TOML. A built-in system has none.
+    config: Option<String>,
 }
 
 impl Record {
@@ -55,7 +42,7 @@ impl Record {
     ];
 
     pub fn new(
-        setting: Setting,
+        config: Option<&TrainConfig>,
         study: &Study,
         training: Option<Effort>,
         predicting: Duration,
@@ -73,7 +60,8 @@ impl Record {
                 rayon::current_num_threads(),
                 study.backend
             ),
-            setting,
+            data_checksum: study.checksum,
+            config: config.map(TrainConfig::to_toml),
         }
     }
 
@@ -85,9 +73,13 @@ impl Record {
         Ok(write_json(path, self)?)
     }
 
+    pub fn config(&self) -> Result<Option<TrainConfig>> {
+        Ok(self.config.as_deref().map(TrainConfig::parse).transpose()?)
+    }
+
     /// All of `COLUMNS` but the first.
     pub fn cells(&self) -> Result<Vec<String>> {
-        let (config, effort) = (self.setting.config()?, self.training.unwrap_or_default());
+        let (config, effort) = (self.config()?, self.training.unwrap_or_default());
         let model = config
             .as_ref()
             .map_or("built in".into(), |config| match config.system {

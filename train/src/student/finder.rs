@@ -8,12 +8,12 @@ use burn::optim::GradientsParams;
 use burn::prelude::Backend;
 use paperdeck_files::FileError;
 use paperdeck_model::kernels::Kernels;
-use paperdeck_model::{Bert, Parameters, Scored, TextOptions, Trainer, Weights};
+use paperdeck_model::{Bert, Parameters, Scored, Trainer, Weights};
 
-use super::{Shared, share_of};
+use super::{Shared, share_by_item};
 use crate::TrainConfig;
 use crate::batching::Step;
-use crate::subjects::{Item, Retrieval};
+use crate::subjects::Retrieval;
 
 #[derive(Module, Debug)]
 pub struct Finder<B: Backend> {
@@ -39,27 +39,13 @@ impl<B: Trainer> Finder<B> {
     }
 
     pub fn gradients(&self, step: &Step) -> (Scored, GradientsParams) {
-        let passes = step
-            .examples
-            .iter()
-            .map(|&at| &self.subject.lookups.train[at])
-            .map(|it| (it, it.targets()));
-        share_of(
+        let lookups = &self.subject.lookups.train;
+        share_by_item(
             &self.network,
-            passes.collect(),
+            lookups,
             step,
             &self.config,
-            |lookup, noise, loss_scale| {
-                let recompute = self.config.recompute;
-                self.network.retrieval_gradients(
-                    lookup,
-                    TextOptions {
-                        noise,
-                        loss_scale,
-                        recompute,
-                    },
-                )
-            },
+            Bert::retrieval_gradients,
         )
     }
 

@@ -17,7 +17,7 @@ use burn::prelude::{Backend, Tensor};
 use burn::train::{InferenceStep, TrainOutput, TrainStep};
 use paperdeck_files::FileError;
 use paperdeck_model::kernels::{Kernels, Noise};
-use paperdeck_model::{Learning, Parameters, Scored, Trained, Trainer, Weights};
+use paperdeck_model::{Learning, Parameters, Scored, TextOptions, Trained, Trainer, Weights};
 
 use self::finder::Finder;
 use self::picker::Picker;
@@ -27,7 +27,7 @@ use crate::TrainConfig;
 use crate::batching::Step;
 use crate::display::StepLoss;
 use crate::job::Job;
-use crate::subjects::Subject;
+use crate::subjects::{Item, Subject};
 
 // There is one a device.
 #[allow(clippy::large_enum_variant)]
@@ -132,6 +132,38 @@ fn share_of<B: Trainer, M: AutodiffModule<B>, P>(
         scored.tokens += targets;
     }
     (scored, total.grads())
+}
+
+/// `share_of` for a network on BERT, which takes one of `items` a pass.
+fn share_by_item<B: Trainer, M: AutodiffModule<B>, I: Item>(
+    network: &M,
+    items: &[I],
+    step: &Step,
+    config: &TrainConfig,
+    gradients: impl Fn(&M, &I, TextOptions) -> (f32, GradientsParams),
+) -> (Scored, GradientsParams) {
+    let passes = step
+        .examples
+        .iter()
+        .map(|&at| (&items[at], items[at].targets()));
+    let recompute = config.recompute;
+    share_of(
+        network,
+        passes.collect(),
+        step,
+        config,
+        |item, noise, loss_scale| {
+            gradients(
+                network,
+                item,
+                TextOptions {
+                    noise,
+                    loss_scale,
+                    recompute,
+                },
+            )
+        },
+    )
 }
 
 impl<B: Trainer> TrainStep for Student<B> {

@@ -9,14 +9,14 @@ use burn::prelude::Backend;
 use paperdeck_checkpoints::checksum_of;
 use paperdeck_files::{FileError, progress};
 use paperdeck_model::kernels::Kernels;
-use paperdeck_model::{Bert, Scored, Scorer, ScoringEngine, TextOptions, Trainer, Weights, Window};
+use paperdeck_model::{Bert, Scored, Scorer, ScoringEngine, Trainer, Weights, Window};
 
-use super::{Shared, share_of};
+use super::{Shared, share_by_item};
 use crate::TrainConfig;
 use crate::batching::Step;
 use crate::job::Job;
 use crate::stored::VectorCache;
-use crate::subjects::{Item, Scoring, Splits};
+use crate::subjects::{Scoring, Splits};
 
 #[derive(Module, Debug)]
 pub struct Picker<B: Backend> {
@@ -59,27 +59,13 @@ impl<B: Trainer> Picker<B> {
     }
 
     pub fn gradients(&self, step: &Step) -> (Scored, GradientsParams) {
-        let passes = step
-            .examples
-            .iter()
-            .map(|&at| &self.windows.train[at])
-            .map(|it| (it, it.targets()));
-        share_of(
+        let windows = &self.windows.train;
+        share_by_item(
             &self.network,
-            passes.collect(),
+            windows,
             step,
             &self.config,
-            |window, noise, loss_scale| {
-                let recompute = self.config.recompute;
-                self.network.gradients(
-                    window,
-                    TextOptions {
-                        noise,
-                        loss_scale,
-                        recompute,
-                    },
-                )
-            },
+            Scorer::gradients,
         )
     }
 
