@@ -15,10 +15,11 @@ macro_rules! presets {
     };
 }
 
-pub const PRESETS: [(&str, &str); 20] = presets![
+pub const PRESETS: [(&str, &str); 21] = presets![
     "quick",
     "cpu",
     "thesis",
+    "default",
     "ranker",
     "scibertsum",
     "scibertsum-cpu",

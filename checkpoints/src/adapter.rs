@@ -20,6 +20,9 @@ const BASE_RECORD: &str = "base_model.json";
 /// Where an export keeps its adapters' base model, beside or inside their folders.
 pub const BASE_FOLDER: &str = "base";
 
+/// Where a model that an adapter was merged into keeps that adapter.
+pub const ADAPTER_FOLDER: &str = "adapter";
+
 /// PEFT's settings that would change what the same tensors compute.
 const UNSUPPORTED: [&str; 4] = ["use_rslora", "use_dora", "alpha_pattern", "fan_in_fan_out"];
 
@@ -178,14 +181,8 @@ fn assemble(
 impl Base {
     /// Its weights, for the adapter in `folder`, whose network is `config`.
     pub fn load(&self, folder: &Path, config: &Config) -> Result<Weights, FileError> {
-        let refuse = |problem: &str| {
-            let problem = format!(
-                "its base model {} {problem}. Set `base_model_name_or_path` to the model that it was trained on",
-                self.name
-            );
-            FileError::new(&folder.join(SETTINGS), problem)
-        };
-        let found = (self.locate(folder)).map_err(|it| refuse(&format!("was not found: {it}")))?;
+        let refuse = |problem: &str| self.refusal(folder, problem);
+        let found = self.locate(folder, Parts::All)?;
         if is_adapter_folder(&found) {
             return Err(refuse("is an adapter itself"));
         }
@@ -201,7 +198,15 @@ impl Base {
         Ok(base.weights)
     }
 
-    fn locate(&self, folder: &Path) -> Result<PathBuf, crate::HubError> {
+    fn refusal(&self, folder: &Path, problem: &str) -> FileError {
+        let problem = format!(
+            "its base model {} {problem}. Set `base_model_name_or_path` to the model that it was trained on",
+            self.name
+        );
+        FileError::new(&folder.join(SETTINGS), problem)
+    }
+
+    pub(crate) fn locate(&self, folder: &Path, parts: Parts) -> Result<PathBuf, FileError> {
         // An export names its base by an absolute path, for PEFT, and may have been moved since.
         let carried = [
             folder.join(BASE_FOLDER),
@@ -209,7 +214,8 @@ impl Base {
         ];
         match carried.into_iter().find(|it| it.is_dir()) {
             Some(carried) if Path::new(&self.name).ends_with(BASE_FOLDER) => Ok(carried),
-            _ => Hub::from_environment().locate(&self.name, Parts::All),
+            _ => (Hub::from_environment().locate(&self.name, parts))
+                .map_err(|it| self.refusal(folder, &format!("was not found: {it}"))),
         }
     }
 }

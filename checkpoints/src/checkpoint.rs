@@ -6,11 +6,10 @@ use paperdeck_files::{FileError, read_json, write_json};
 use paperdeck_model::{Config, Weights};
 use serde_json::{Map, Value};
 
-use crate::StoredAdapter;
 use crate::config::{self, Fields};
 use crate::generation::{self, GenerationConfig};
-use crate::tensors;
-use crate::tokenizer::Tokenizer;
+use crate::tokenizer::{TOKENIZER_FILES, Tokenizer};
+use crate::{Parts, StoredAdapter, tensors};
 
 pub(crate) const CONFIG: &str = "config.json";
 pub(crate) const GENERATION_CONFIG: &str = "generation_config.json";
@@ -39,7 +38,7 @@ impl Checkpoint {
     pub fn load(folder: &Path) -> Result<Self, FileError> {
         let (config, fields) = read_config(folder)?;
         let (tokenizer, weights) = rayon::join(
-            || Tokenizer::load(folder, Some(config.family)),
+            || load_tokenizer(folder, &config),
             || match StoredAdapter::load(folder, &config)? {
                 Some(it) => Ok(it
                     .adapter
@@ -59,7 +58,7 @@ impl Checkpoint {
 impl Description {
     pub fn load(folder: &Path) -> Result<Self, FileError> {
         let (config, fields) = read_config(folder)?;
-        let tokenizer = Tokenizer::load(folder, Some(config.family))?;
+        let tokenizer = load_tokenizer(folder, &config)?;
         Self::new(folder, config, fields, tokenizer)
     }
 
@@ -134,6 +133,19 @@ impl Description {
         )?;
         self.tokenizer.save(folder, self.usual_input())
     }
+}
+
+/// An adapter that has no tokeniser takes its base model's.
+fn load_tokenizer(folder: &Path, config: &Config) -> Result<Tokenizer, FileError> {
+    let lacks_one = !TOKENIZER_FILES.iter().any(|it| folder.join(it).exists());
+    let owner = match lacks_one
+        .then(|| StoredAdapter::load(folder, config))
+        .transpose()?
+    {
+        Some(Some(adapter)) => adapter.base.locate(folder, Parts::WithoutWeights)?,
+        _ => folder.to_owned(),
+    };
+    Tokenizer::load(&owner, Some(config.family))
 }
 
 fn read_config(folder: &Path) -> Result<(Config, Map<String, Value>), FileError> {

@@ -9,11 +9,14 @@ mod convert;
 mod generation;
 mod hub;
 mod keys;
+pub mod pretrained;
 mod tensors;
 mod tiny;
 mod tokenizer;
 
-pub use adapter::{BASE_FOLDER, Base, StoredAdapter, checksum_of, is_adapter_folder};
+pub use adapter::{
+    ADAPTER_FOLDER, BASE_FOLDER, Base, StoredAdapter, checksum_of, is_adapter_folder,
+};
 pub use bert::BertDescription;
 pub use checkpoint::{Checkpoint, Description, is_model_folder};
 pub use config::LARGEST_SIZE;

@@ -6,6 +6,8 @@ mod deck;
 mod layout;
 mod write;
 
-pub use compose::{Composed, Cropper, Length, Material, compose, compose_to_titles};
+pub use compose::{
+    Composed, Cropper, Length, Material, compose, compose_to_titles, tidied, wordings,
+};
 pub use deck::{Bullet, Deck, Picture, Slide, Source};
 pub use write::{Format, Template};

@@ -89,7 +89,7 @@ impl Iterator for ByCoverage<'_> {
 }
 
 /// From scores on any scale.
-fn likelihoods(scores: &[f64]) -> Vec<f64> {
+pub fn likelihoods(scores: &[f64]) -> Vec<f64> {
     let count = scores.len() as f64;
     let mean = scores.iter().sum::<f64>() / count;
     let spread = (scores.iter().map(|it| (it - mean).powi(2)).sum::<f64>() / count).sqrt();

@@ -1,8 +1,10 @@
 //! Internal to paperdeck, with no stable API: picking a paper's sentences and passages by their
 //! words, with no network.
 
+mod alignment;
 mod coverage;
 mod features;
+mod forecast;
 mod oracle;
 mod passages;
 mod pool;
@@ -14,6 +16,8 @@ mod textrank;
 
 use paperdeck_data::Summary;
 
+pub use alignment::restatements;
+pub use forecast::{Forecast, Worded};
 pub use oracle::oracle;
 pub use passages::Passages;
 pub use pool::Pool;

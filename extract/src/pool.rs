@@ -29,17 +29,31 @@ pub struct Pool {
     pub title: Vec<Word>,
     pub summary: Vec<Word>,
     pub headings: Vec<Vec<Word>>,
+    /// The text of the sections that have no topic.
+    pub pruned: Vec<Word>,
     lexicon: HashMap<String, Word>,
+    stems: Vec<String>,
     stop_words: usize,
 }
 
 impl Pool {
     pub fn of(paper: &Document, rules: Rules) -> Self {
-        let mut lexicon = HashMap::new();
+        Self::new(paper, rules, false)
+    }
+
+    /// With the abstract's sentences first, as a part of the introduction.
+    pub fn whole(paper: &Document, rules: Rules) -> Self {
+        Self::new(paper, rules, true)
+    }
+
+    fn new(paper: &Document, rules: Rules, has_abstract: bool) -> Self {
+        let (mut lexicon, mut stems) = (HashMap::new(), Vec::new());
         let mut learn = |text: &str| -> Vec<Word> {
             let words = stemmed_words(text).into_iter().map(|word| {
-                let next = lexicon.len();
-                *lexicon.entry(word).or_insert(next)
+                *lexicon.entry(word).or_insert_with_key(|word| {
+                    stems.push(word.clone());
+                    stems.len() - 1
+                })
             });
             words.collect()
         };
@@ -51,9 +65,10 @@ impl Pool {
             .zip(topics)
             .map(|(it, topic)| (&*it.heading, &it.text, topic));
         let mut sections: Vec<_> = sections.collect();
-        if !sections
-            .iter()
-            .any(|it| it.2 == Some(Topic::Introduction) && !it.1.trim().is_empty())
+        if has_abstract
+            || !sections
+                .iter()
+                .any(|it| it.2 == Some(Topic::Introduction) && !it.1.trim().is_empty())
         {
             sections.insert(0, ("", &paper.summary, Some(Topic::Introduction)));
         }
@@ -78,7 +93,11 @@ impl Pool {
             title: learn(&paper.title),
             summary: learn(&paper.summary),
             headings: sections.iter().map(|it| learn(it.0)).collect(),
+            pruned: (sections.iter().filter(|it| it.2.is_none()))
+                .flat_map(|it| learn(it.1))
+                .collect(),
             lexicon,
+            stems,
             stop_words,
         }
     }
@@ -89,6 +108,11 @@ impl Pool {
         words
             .map(|it| self.lexicon.get(&it).copied().unwrap_or(Word::MAX))
             .collect()
+    }
+
+    /// The same in every pool.
+    pub fn stems(&self, gram: &[Word]) -> String {
+        Vec::from_iter(gram.iter().map(|&it| &*self.stems[it])).join(" ")
     }
 
     pub fn is_telling(&self, word: Word) -> bool {

@@ -38,9 +38,14 @@ impl Ranker {
         write_json(&folder.join(Self::FILE), self)
     }
 
-    /// Only the order within a paper matters, so each paper's features
+    /// One for each of `penalties`. Only the order within a paper matters, so each paper's features
     /// and targets are taken about their own means.
-    pub fn fit(entries: &[Entry], rules: Rules, penalty: f64, selection: Selection) -> Self {
+    pub fn fit<const N: usize>(
+        entries: &[Entry],
+        rules: Rules,
+        penalties: [f64; N],
+        selection: Selection,
+    ) -> [Self; N] {
         let papers = entries.par_iter().map(|entry| {
             let pool = Pool::of(&entry.paper, rules);
             let (features, targets) =
@@ -66,15 +71,17 @@ impl Ranker {
         });
         let (names, rows): (Vec<_>, Vec<_>) = papers.unzip();
         let names = names.into_iter().max_by_key(Vec::len).unwrap_or_default();
-        let weights = ridge::fit(&rows.concat(), penalty)
-            .into_iter()
-            .map(|it| (it * 1e6).round() / 1e6);
-        Self {
-            format_version: FORMAT_VERSION,
-            selection,
-            penalty,
-            weights: names.into_iter().map(str::to_owned).zip(weights).collect(),
-        }
+        let rows = rows.concat();
+        penalties.map(|penalty| {
+            let weights = ridge::fit(&rows, penalty).into_iter();
+            let weights = weights.map(|it| (it * 1e6).round() / 1e6);
+            Self {
+                format_version: FORMAT_VERSION,
+                selection,
+                penalty,
+                weights: names.iter().map(|&it| it.into()).zip(weights).collect(),
+            }
+        })
     }
 
     pub fn scores(&self, pool: &Pool) -> Vec<f64> {

@@ -1,9 +1,11 @@
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, bail, ensure};
-use paperdeck_checkpoints::{BASE_FOLDER, Base, Checkpoint, Description, StoredAdapter};
+use paperdeck_checkpoints::{
+    ADAPTER_FOLDER, BASE_FOLDER, Base, Checkpoint, Description, StoredAdapter,
+};
 use paperdeck_data::Topic;
-use paperdeck_extract::Ranker;
+use paperdeck_extract::{Forecast, Ranker};
 use paperdeck_files::{FileError, StagedFolder, ensure_vacant};
 use paperdeck_model::EncoderAttention;
 use paperdeck_train::{Content, Models, Recipe, StoredRetriever, StoredScorer};
@@ -45,7 +47,7 @@ impl Args {
                 Content::Writer if self.adapters => {
                     self.write_adapter(source, &target, staged.path(), &mut base)?
                 }
-                Content::Scorer | Content::Ranker if self.adapters => {
+                Content::Scorer | Content::Ranker | Content::Forecast if self.adapters => {
                     bail!(
                         "{}: picks sentences, and has no adapter; drop --adapters",
                         self.model
@@ -53,6 +55,7 @@ impl Args {
                 }
                 Content::Scorer => StoredScorer::export(source, &target)?,
                 Content::Ranker => Ranker::load(source)?.save(&target)?,
+                Content::Forecast => Forecast::load(source)?.save(&target)?,
                 Content::Writer => {
                     let merged = Checkpoint::load(source)?;
                     warn_of_dilation(&merged.description, source);
@@ -80,6 +83,8 @@ impl Args {
         root: &Path,
         written: &mut Option<(EncoderAttention, u32)>,
     ) -> Result<()> {
+        let kept = source.join(ADAPTER_FOLDER);
+        let source = if kept.is_dir() { &kept } else { source };
         let description = Description::load(source)?;
         warn_of_dilation(&description, source);
         let stored = StoredAdapter::load(source, &description.config)?.with_context(|| {

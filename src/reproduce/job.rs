@@ -148,6 +148,7 @@ impl Study {
         }
         config.samples = 0;
         apply_changes(&mut config, &self.changes)?;
+        config = config.for_topics();
         config.seed = config.seed.wrapping_add(seed);
         let run = numbered(experiment.run.as_deref().unwrap_or(name), experiment, seed);
         Ok(Some(Training {

@@ -84,6 +84,7 @@ impl Record {
             .as_ref()
             .map_or("built in".into(), |config| match config.system {
                 SystemKind::Ranker => "linear".into(),
+                SystemKind::Forecast => "boosted trees".into(),
                 SystemKind::D2s => format!("{} and {}", config.retriever_model, config.model),
                 _ => config.model.clone(),
             });

@@ -1,7 +1,9 @@
 //! From papers to bullets, by a built-in system or by networks.
 
 mod d2s;
+mod forecaster;
 mod picker;
+mod ranking;
 mod topics;
 mod writer;
 
@@ -16,6 +18,7 @@ use paperdeck_train::{Content, Models};
 use serde::{Deserialize, Serialize};
 
 use self::d2s::D2s;
+use self::forecaster::Forecaster;
 pub use self::picker::Choice;
 use self::picker::Picker;
 use self::topics::ByTopic;
@@ -67,7 +70,7 @@ pub type Part = (usize, Place);
 
 impl System {
     pub fn open(name: &str, options: Options) -> Result<Self> {
-        let kind = match Picker::built_in(name) {
+        let kind = match Picker::built_in(name, options.choice) {
             Some(picker) => Kind::Picker(picker),
             None if name == "lead" => Kind::ByTopic(ByTopic::lead()),
             None => {
@@ -81,7 +84,7 @@ impl System {
         );
         ensure!(
             options.choice == Choice::default()
-                || matches!(&kind, Kind::Picker(it) if !matches!(it, Picker::Oracle)),
+                || matches!(&kind, Kind::Picker(it) if it.gives_scores()),
             "{name} gives sentences no scores, so --pick, --share, --words and --blocked-ngram do not apply"
         );
         Ok(Self { kind, options })
@@ -236,6 +239,7 @@ impl Kind {
                 Content::Writer => Self::ByTopic(ByTopic::of_one(name, &folder)?),
                 Content::Scorer => Self::Picker(Picker::scorer(folder)?),
                 Content::Ranker => Self::Picker(Picker::ranker(&folder)?),
+                Content::Forecast => Self::Picker(Picker::Forecaster(Forecaster::open(&folder)?)),
                 Content::Retriever => bail!(
                     "{name} is only D2S's retriever; name the folder that also holds its generator"
                 ),

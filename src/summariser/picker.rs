@@ -3,17 +3,15 @@
 use std::path::{Path, PathBuf};
 
 use anyhow::{Result, bail};
-use paperdeck_data::{Document, Entry, Kind, Rules, Section, Summary, Topic};
+use paperdeck_data::{Document, Entry, Rules, Summary};
 use paperdeck_decks::Material;
-use paperdeck_extract::{Extractor, Passages, Pick, Pool, Ranker, Selection, oracle};
+use paperdeck_extract::{Extractor, Pick, Pool, Ranker, Selection, Worded, oracle};
 use paperdeck_files::progress;
-use paperdeck_train::{Found, SentenceScorer, StoredScorer};
+use paperdeck_train::{SentenceScorer, StoredScorer};
 use rayon::prelude::*;
 
-use super::Options;
-
-/// Passages that are this near in a title's ranking count as equally relevant to it.
-const PASSAGES_ALIKE: usize = 2;
+use super::forecaster::Forecaster;
+use super::{Options, ranking};
 
 /// What the user changes of a system's own way to choose.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
@@ -31,12 +29,15 @@ pub enum Picker {
         folder: PathBuf,
         stored: StoredScorer,
     },
+    Forecaster(Forecaster),
     Oracle,
 }
 
 impl Picker {
-    pub fn built_in(name: &str) -> Option<Self> {
+    pub fn built_in(name: &str, choice: Choice) -> Option<Self> {
         Some(match name {
+            "default" if choice == Choice::default() => Self::Forecaster(Forecaster::built_in()),
+            // The flags of a `Choice` are about whole sentences.
             "default" | "ranker" => Self::Extractor(Extractor::Ranker(Ranker::built_in())),
             "textrank" => Self::Extractor(Extractor::TextRank),
             "lead20" => Self::Extractor(Extractor::Lead20),
@@ -56,6 +57,11 @@ impl Picker {
         })
     }
 
+    /// Whether a `Choice` applies.
+    pub fn gives_scores(&self) -> bool {
+        !matches!(self, Self::Oracle | Self::Forecaster(_))
+    }
+
     pub fn folder(&self) -> Option<&Path> {
         match self {
             Self::Scorer { folder, .. } => Some(folder),
@@ -70,10 +76,14 @@ impl Picker {
         options: &Options,
         mut finished: impl FnMut(usize, Summary) -> Result<()>,
     ) -> Result<()> {
-        if matches!(self, Self::Oracle) {
-            let summaries = entries.par_iter().map(|entry| {
-                let pool = Pool::of(&entry.paper, self.rules(options));
-                pool.summary(oracle(&pool, &entry.talk.reference()))
+        if !self.gives_scores() {
+            let rules = self.rules(options);
+            let summaries = entries.par_iter().map(|entry| match self {
+                Self::Forecaster(forecaster) => forecaster.summary(&entry.paper, rules),
+                _ => {
+                    let pool = Pool::of(&entry.paper, rules);
+                    pool.summary(oracle(&pool, &entry.talk.reference()))
+                }
             });
             return (summaries.collect::<Vec<_>>().into_iter().enumerate())
                 .try_for_each(|(at, it)| finished(at, it));
@@ -88,56 +98,46 @@ impl Picker {
     }
 
     pub fn materials(&self, papers: &[&Document], options: &Options) -> Result<Vec<Material>> {
-        let (mut materials, selection) = (Vec::new(), self.selection(options));
-        self.score(papers, options, |_, pool, scores| {
-            materials.push(material(pool, selection.ranking(pool, scores)));
-            Ok(())
-        })?;
-        Ok(materials)
+        if let Self::Forecaster(forecaster) = self {
+            let material = |paper: &&Document| forecaster.material(paper, self.rules(options));
+            return Ok(papers.par_iter().map(material).collect());
+        }
+        self.ranked(papers, options, |_, pool, it| ranking::material(pool, it))
     }
 
-    /// Under each title, the best sentences of the passages that BM25 finds for it. A title
-    /// that names a topic gets only that topic's.
     pub fn offers(
         &self,
         papers: &[&Document],
         titles: &[&str],
         options: &Options,
     ) -> Result<Vec<Vec<Material>>> {
-        let (mut offers, selection) = (Vec::new(), self.selection(options));
+        self.ranked(papers, options, |paper, pool, it| {
+            ranking::offers(paper, pool, it, titles)
+        })
+    }
+
+    /// What `make` makes of each paper's ranking.
+    fn ranked<T>(
+        &self,
+        papers: &[&Document],
+        options: &Options,
+        make: impl Fn(&Document, &Pool, &[Worded]) -> T,
+    ) -> Result<Vec<T>> {
+        if let Self::Forecaster(forecaster) = self {
+            let made = papers.iter().map(|paper| {
+                let (pool, ranking) = forecaster.ranking(paper, self.rules(options));
+                make(paper, &pool, &ranking)
+            });
+            return Ok(made.collect());
+        }
+        let (mut made, selection) = (Vec::new(), self.selection(options));
         self.score(papers, options, |at, pool, scores| {
-            let (passages, ranking) = (Passages::of(papers[at]), selection.ranking(pool, scores));
-            let offer = |(found, title): (&Found, &&str)| {
-                let order = found.passages.chunks(PASSAGES_ALIKE).flat_map(|alike| {
-                    let is_in = |it: &usize| {
-                        alike
-                            .iter()
-                            .any(|&at| passages.texts[at].contains(&pool.sentences[*it].text))
-                    };
-                    ranking.iter().copied().filter(is_in).collect::<Vec<_>>()
-                });
-                let named = topic_named_by(title);
-                let is_of_topic = |it: &usize| Some(pool.sentences[*it].topic) == named;
-                let found: Vec<_> = order.collect();
-                if !ranking.iter().any(is_of_topic) {
-                    return material(pool, found);
-                }
-                let others = ranking.iter().filter(|it| !found.contains(it));
-                material(
-                    pool,
-                    found.iter().chain(others).copied().filter(is_of_topic),
-                )
-            };
-            offers.push(
-                Found::by_words(&passages, titles)
-                    .iter()
-                    .zip(titles)
-                    .map(offer)
-                    .collect(),
-            );
+            let order = selection.ranking(pool, scores).into_iter();
+            let ranking: Vec<_> = order.map(|it| Worded::whole(pool, it)).collect();
+            made.push(make(papers[at], pool, &ranking));
             Ok(())
         })?;
-        Ok(offers)
+        Ok(made)
     }
 
     /// Calls `scored` for each paper, in order.
@@ -149,7 +149,7 @@ impl Picker {
     ) -> Result<()> {
         let pool = |paper: &&Document| Pool::of(paper, self.rules(options));
         match self {
-            Self::Oracle => bail!("oracle needs the authors' slides"),
+            Self::Oracle | Self::Forecaster(_) => bail!("this system gives sentences no scores"),
             Self::Extractor(extractor) => {
                 let all: Vec<_> = papers
                     .par_iter()
@@ -186,7 +186,7 @@ impl Picker {
         let own = match self {
             Self::Extractor(extractor) => extractor.selection(),
             Self::Scorer { stored, .. } => stored.selection,
-            Self::Oracle => Selection::default(),
+            Self::Oracle | Self::Forecaster(_) => Selection::default(),
         };
         let asked = options.choice;
         Selection {
@@ -195,25 +195,5 @@ impl Picker {
             words: asked.words.or(own.words.filter(|_| asked.share.is_none())),
             blocked_ngram: asked.blocked_ngram.unwrap_or(own.blocked_ngram),
         }
-    }
-}
-
-/// Such as Conclusion for "Future work". Method is what a title without a cue gets, so it says nothing.
-fn topic_named_by(title: &str) -> Option<Topic> {
-    let talk = Document {
-        sections: vec![Section {
-            heading: title.into(),
-            ..Section::default()
-        }],
-        ..Document::default()
-    };
-    talk.topics(Rules::Default, Kind::Talk)[0].filter(|&it| it != Topic::Method)
-}
-
-fn material(pool: &Pool, order: impl IntoIterator<Item = usize>) -> Material {
-    let sentences = order.into_iter().map(|at| &pool.sentences[at]);
-    Material {
-        best_first: sentences.map(|it| (it.topic, it.text.clone())).collect(),
-        is_ranking: true,
     }
 }

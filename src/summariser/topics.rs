@@ -128,7 +128,11 @@ fn inputs(
         .or(stands_in.then(|| vec![&*paper.summary]));
     let mut units: Vec<_> = texts.into_iter().flatten().map(sentences).collect();
     if recipe.is_none_or(|it| it.unit != Unit::Section) {
-        units = vec![units.concat()];
+        let whole = units.concat();
+        let picked = recipe
+            .filter(|_| !whole.is_empty())
+            .and_then(|it| it.picked(paper, rules, topic));
+        units = vec![picked.unwrap_or(whole)];
     }
     units
         .into_iter()

@@ -171,6 +171,7 @@ fn survives(bytes: Vec<u8>, kind: Option<Kind>) -> Result<(), TestCaseError> {
             let material = Material {
                 best_first: order.map(|it| (it.topic, it.text.clone())).collect(),
                 is_ranking: true,
+                ..Material::default()
             };
             let deck = compose(
                 &parsed.document,

@@ -100,6 +100,7 @@ fn an_invented_number_or_name_never_reaches_a_slide() {
     let material = Material {
         best_first: written.map(|it| (Topic::Result, it.into())).into(),
         is_ranking: false,
+        ..Material::default()
     };
     let composed = compose(&paper, &material, Rules::Default, Length::default(), None);
     let bullets: Vec<_> = composed

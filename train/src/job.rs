@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use paperdeck_checkpoints::{Base, checksum_of};
+use paperdeck_checkpoints::{Base, checksum_of, is_adapter_folder};
 use paperdeck_files::FileError;
 use paperdeck_model::Weights;
 
@@ -78,6 +78,10 @@ impl Job {
             _ => self.config.model.clone(),
         };
         Some(Base { name, checksum })
+    }
+
+    pub fn starts_from_an_adapter(&self) -> bool {
+        is_adapter_folder(&self.start)
     }
 
     /// The first epoch.

@@ -62,6 +62,8 @@ pub enum TrainError {
         "there is nothing to train on: no training paper has {0} text in both the paper and its talk"
     )]
     NoExamples(String),
+    #[error("no forecast can be fitted: {0}; give a dataset with more papers and talks")]
+    Trees(String),
     #[error("{0}")]
     Unfit(&'static str),
     #[error(

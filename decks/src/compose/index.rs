@@ -109,7 +109,10 @@ impl Index {
                     })
                 });
             open.retain(|it| it.0 < level && !is_orphan);
-            open.push((level, spellings.title(&printable(words))));
+            open.push((
+                level,
+                spellings.title(printable(words).trim_end_matches(':')),
+            ));
             let headings = open
                 .iter()
                 .map(|it| it.1.clone())

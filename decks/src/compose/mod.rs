@@ -7,13 +7,18 @@ mod outline;
 mod plan;
 mod polish;
 mod titles;
+mod wordings;
+
+use std::collections::HashMap;
 
 use paperdeck_data::{Document, Figure, Rules, Summary, Topic};
 
 use self::facts::Facts;
 use self::index::{Index, Terms};
 pub use self::outline::compose_to_titles;
-use self::plan::{Plan, Point, Sheet};
+use self::plan::{Plan, Point, Sheet, Supply, shortlist};
+pub use self::polish::tidied;
+pub use self::wordings::wordings;
 use crate::deck::{Bullet, Deck, Slide};
 
 /// What a summariser offers.
@@ -22,6 +27,10 @@ pub struct Material {
     pub best_first: Vec<(Topic, String)>,
     /// A ranking of the whole paper, of which a deck takes the top; a summary is shown whole.
     pub is_ranking: bool,
+    /// Of a ranking: the words that its deck has, unless a number of slides is asked for.
+    pub usual_words: Option<usize>,
+    /// For a bullet that was cut from a sentence, that sentence.
+    pub sources: HashMap<String, String>,
 }
 
 impl From<Summary> for Material {
@@ -39,7 +48,7 @@ impl From<Summary> for Material {
         bullets.sort_by_key(|it| it.0);
         Self {
             best_first: bullets.into_iter().map(|it| (it.1, it.2)).collect(),
-            is_ranking: false,
+            ..Self::default()
         }
     }
 }
@@ -78,9 +87,17 @@ pub fn compose(
     cropper: Option<Cropper<'_>>,
 ) -> Composed {
     let (index, mut warnings) = (Index::of(paper, rules), Vec::new());
-    let points = points(material, &index, &Facts::of(paper), &mut warnings);
+    let mut points = points(material, &index, &Facts::of(paper), &mut warnings);
+    let supply = match material.usual_words.filter(|_| length.slides.is_none()) {
+        Some(words) => {
+            points = shortlist(points, words);
+            Supply::Shortlist
+        }
+        None if material.is_ranking => Supply::Ranking,
+        None => Supply::Summary,
+    };
     let figures = cropper.map_or_else(Vec::new, |_| figures::candidates(paper, &index));
-    let plan = Plan::make(&points, &figures, &index, length, material.is_ranking);
+    let plan = Plan::make(&points, &figures, &index, length, supply);
     let titles = titles::of(&plan.sheets, &index);
     let mut slides = slides(&plan.sheets, titles, &index, cropper, &mut warnings);
     slides.retain(|it| !it.bullets.is_empty() || it.figure.is_some());
@@ -145,7 +162,8 @@ fn points(
     const MOST_POINTS: usize = 1500;
     let (mut points, mut rough): (Vec<Point>, Vec<Point>) = Default::default();
     for (topic, text) in &material.best_first {
-        let Some((sentence, likeness)) = index.trace(text, *topic) else {
+        let source = material.sources.get(text).unwrap_or(text);
+        let Some((sentence, likeness)) = index.trace(source, *topic) else {
             continue;
         };
         let text = match facts.invented(text) {

@@ -18,12 +18,16 @@ const PLACE: &str = r"(?:(?:[Ss]ub)?[Ss]ec(?:tion|t)?s?\.?|[Ff]ig(?:ure)?s?\.?|[
 
 macro_rules! patterns {
     ($($(#[$note:meta])* $name:ident = $pattern:expr;)*) => {
-        $($(#[$note])* static $name: LazyLock<Regex> = LazyLock::new(|| Regex::new(&$pattern).unwrap());)*
+        $($(#[$note])* pub(super) static $name: LazyLock<Regex> = LazyLock::new(|| Regex::new(&$pattern).unwrap());)*
     };
 }
 
+pub(super) use patterns;
+
 patterns! {
     LIST_MARK = r"^(?:\(?(?:\d{1,2}|[a-h]|[ivx]{1,3})\)|\d{1,2}\.|[•–-]|(?:Background|Methods?|Results|Conclusions?|Objectives?):) +";
+    /// A footnote's number, or a heading that lost its line, before the sentence's own first word.
+    STRAY_START = r"^(?:\d{1,2}|\p{Lu}[^\s,.:;\x22“(]*(?: [^\s,.:;\x22“(]+){0,6}?) ((?:We|The|Our|In|To|For|This|These|Given|As|Since|Following|There|One|Each|Although|While|When|After|A|An) \p{L}\p{Ll}.*)";
     BRACKETS = r" ?(?:\((?:[^()]|\([^()]*\))*\)|\[[^\[\]]*\])";
     CITATION = format!(r#"^ ?(?:{NUMERIC_CITATION}|[(\[](?:.*\p{{Lu}}.*[ ,])?{YEAR}(?:[,;:].*)?[)\]]|\[[A-Z][A-Za-z+]{{1,5}}\d\d.*\])$|et al\b"#);
     POINTER = format!(r"{PLACE}|^ ?\((?:see|cf\.?|shown|described) |https?:|www\.");
@@ -38,8 +42,9 @@ patterns! {
     /// Words that limit or reverse a claim, and so are never the part left out.
     QUALIFIER = r"(?i)\b(?:but|not|no|never|only|except|unless|although|though|whereas|however|yet|up to|at (?:most|least)|non-?significant)\b|n[’']t\b";
     REPORTED = r"\b(?:found|finds?|show(?:s|ed|n)?|suggests?|indicates?|argues?|observed?|demonstrates?|believe|assume|means) that ";
+    FINITE_VERB = r"\b(?:[a-z]{3,}(?:i[sz]es|ifies)|(?:add|aim|assign|assume|become|bring|capture|combine|compute|consider|create|define|demonstrate|denote|depend|describe|enable|encode|exploit|extend|generate|help|include|indicate|introduce|involve|lead|learn|need|obtain|offer|play|predict|present|produce|propose|reduce|refer|remain|represent|select|suffer|suggest|tend|treat)s|relies|tries|applies|outperform(?:ed)?|achieve|require|suffer|rely|tend|consist|contain|cannot|showed|became)\b";
     SUBORDINATE = r"^(?:Although|Though|While|Whereas|Since|Because|If|When|As|Given|Despite|Unlike|To|For|In|With|By|After|Before|Once|Based|Using|Compared|Due|From|On|Under|Among|Inspired|Motivated|Following)\b";
-    BROKEN = format!(r"{PLACE}|{NUMERIC_CITATION}|https?:|www\.|@|\[[^\]]*\[|\][A-Z]|\bviz\.+$|: where |[:,]$|[=∈∑∏←]|\b(?:as follows|the following|below|above|aforementioned|respectively\b.*:|(?:next|previous|this|last) (?:sub)?section|(?:rest|remainder) of (?:the|this) paper|is organi[sz]ed|[Ww]e (?:now )?turn to|will start with|[Tt]he (?:former|latter)|[Tt]h(?:e|is) (?:table|figure)s?)\b|^[Ww]here\b|^Let\b|\b(?:of|in|by|the|a|an|and|or|as|to|is|are|with|from|i\.e|e\.g)[ ,]*\.$");
+    BROKEN = format!(r"{PLACE}|{NUMERIC_CITATION}|https?:|www\.|@|\[[^\]]*\[|\][A-Z]|\bviz\.+$|: where |[:,]$|\b(?:Eqs?|Sec|Fig)\.+$|; \d\.$|^\d+, |[=∈∑∏←]|\b(?:as follows|the following|below|above|aforementioned|respectively\b.*:|(?:next|previous|this|last) (?:sub)?section|(?:rest|remainder) of (?:the|this) paper|is organi[sz]ed|[Ww]e (?:now )?turn to|will start with|[Tt]he (?:former|latter)|[Tt]h(?:e|is) (?:table|figure)s?)\b|^[Ww]here\b|^Let\b|\b(?:of|in|by|the|a|an|and|or|as|to|is|are|with|from|i\.e|e\.g)[ ,]*\.$");
     LEANS_BACK = r"^(?:(?:This|These|Those|That|Such|Both|Its|Their|They|It|He|She|His|Her|Another|Other|Others|Otherwise|Doing so|The (?:same|other|first|second|third|last|reason|resulting))\b|(?:\S+ ){1,3}(?:this|these|those|such|them)\b)";
     STANDS_ALONE = r"^(?:\S+ ){0,3}[Tt]his (?:paper|work|study|article|report)\b|^It is \w+ (?:to|that)\b";
     LOOSE_MARK = r" +([,.;:?!])(\s|$)|,+([,.;])";
@@ -55,21 +60,31 @@ pub struct Polished {
 
 pub fn polish(sentence: &str) -> Polished {
     let sentence = printable(sentence);
-    let is_finished = ends_a_sentence(&sentence);
-    let mut text = LIST_MARK.replace(&sentence, "").into_owned();
-    let needs_citation = CITED_AS_NOUN.is_match(&text);
-    text = without_citations(&text);
+    finished(&sentence, shortened(tidied(&sentence)))
+}
+
+/// Without what only makes sense in the paper.
+pub fn tidied(sentence: &str) -> String {
+    let mut text = without_citations(without_stray_start(&LIST_MARK.replace(sentence, "")));
     text = ASIDE.replace_all(&text, "").trim().to_owned();
     for _ in 0..2 {
         text = capitalised(&OPENER.replace(&text, |found: &Captures<'_>| kept_word(&found[0])));
     }
-    text = FILLER
+    FILLER
         .replace(&INTERJECTION.replace(&text, ""), "$1 ")
-        .into_owned();
-    text = shortened(text);
+        .into_owned()
+}
+
+/// `text` is what is left of `sentence`.
+pub(super) fn finished(sentence: &str, mut text: String) -> Polished {
+    let is_finished = ends_a_sentence(sentence);
+    let needs_citation = CITED_AS_NOUN.is_match(&LIST_MARK.replace(sentence, ""));
     text = LOOSE_MARK
         .replace_all(&printable(&text), "$1$3$2")
         .into_owned();
+    if text.ends_with("al..") {
+        text.pop();
+    }
     if is_finished && !ends_a_sentence(&text) || text.ends_with([';', ',']) {
         text = text.trim_end_matches([';', ',']).to_owned() + ".";
     }
@@ -93,6 +108,21 @@ pub fn polish(sentence: &str) -> Polished {
     }
 }
 
+fn without_stray_start(text: &str) -> &str {
+    let rest = STRAY_START.captures(text).and_then(|it| it.get(1));
+    let rest = rest.filter(|rest| {
+        let start = text[..rest.start()].trim_end();
+        let last = start.rsplit(' ').next().unwrap_or(start);
+        // "Vitamin A is", "sold by The Times".
+        let is_letter = rest.as_str().strip_prefix("A ").is_some_and(|it| {
+            start == last && !start.starts_with(char::is_numeric)
+                || it.split(' ').next().is_some_and(is_clause)
+        });
+        !is_letter && !has_verb(start) && (last.len() > 4 || !last.starts_with(char::is_lowercase))
+    });
+    rest.map_or(text, |it| it.as_str())
+}
+
 /// An opener with no comma is known by the word after it, which stays.
 fn kept_word(opener: &str) -> String {
     let last = opener.trim_end().rsplit(' ').next().unwrap_or_default();
@@ -111,7 +141,7 @@ pub(super) fn without_citations(text: &str) -> String {
 }
 
 /// Of a bracket that `goes`, a part that qualifies the sentence stays.
-fn without_brackets(text: &str, goes: impl Fn(&str) -> bool) -> String {
+pub(super) fn without_brackets(text: &str, goes: impl Fn(&str) -> bool) -> String {
     let kept = |found: &Captures<'_>| {
         if !goes(&found[0]) {
             return found[0].to_owned();
@@ -141,7 +171,7 @@ fn shortened(mut text: String) -> String {
     }
     let heads = TAIL
         .find_iter(&text)
-        .filter(|it| can_stop(&text[..it.start()], it.as_str(), &text[it.end()..]));
+        .filter(|it| can_stop(&text[..it.start()], it.as_str(), &text[it.end()..], 8));
     let heads: Vec<_> = heads
         .map(|it| format!("{}.", &text[..it.start()]))
         .filter(|it| !BROKEN.is_match(it))
@@ -154,7 +184,7 @@ fn shortened(mut text: String) -> String {
 }
 
 /// Whether `head` is a whole sentence that still says what it did with `rest`.
-fn can_stop(head: &str, joint: &str, rest: &str) -> bool {
+pub(super) fn can_stop(head: &str, joint: &str, rest: &str, least: usize) -> bool {
     let lacks_main_clause =
         SUBORDINATE.is_match(head) && head.split_once(", ").is_none_or(|it| words(it.1) < 5);
     let before_relative = head.split(" that ").next().unwrap_or(head);
@@ -168,12 +198,17 @@ fn can_stop(head: &str, joint: &str, rest: &str) -> bool {
             .filter_map(|it| it.split(' ').next())
             .any(has_verb);
     let splits_numbers = head.ends_with(char::is_numeric) && rest.starts_with(char::is_numeric);
-    words(head) >= 8
-        && has_verb(before_relative)
-        && has_verb(claim)
+    words(head) >= least
+        && is_clause(before_relative)
+        && is_clause(claim)
         && !(lacks_main_clause || is_inserted || splits_numbers)
         && !QUALIFIER.is_match(rest)
         && head.matches('(').count() == head.matches(')').count()
+}
+
+/// As `has_verb`, with more verbs. In a heading they could as well be nouns.
+pub(super) fn is_clause(text: &str) -> bool {
+    has_verb(text) || FINITE_VERB.is_match(text)
 }
 
 /// A cheap sign that a clause is one: a subject that always has a verb, or a common verb.
@@ -187,7 +222,7 @@ pub(super) fn has_verb(clause: &str) -> bool {
 }
 
 /// A name such as "fastText" or "p53" keeps its case.
-fn capitalised(text: &str) -> String {
+pub(super) fn capitalised(text: &str) -> String {
     let first = text.split([' ', '-', ',']).next().unwrap_or_default();
     let is_ordinary =
         first.chars().all(|it| it.is_ascii_lowercase()) && (first.len() > 1 || first == "a");
@@ -198,7 +233,7 @@ fn capitalised(text: &str) -> String {
     }
 }
 
-fn words(text: &str) -> usize {
+pub(super) fn words(text: &str) -> usize {
     text.split_whitespace().count()
 }
 
@@ -234,6 +269,12 @@ mod tests {
                 "In this paper we also test fastText on logs.",
                 "We test fastText on logs.",
             ),
+            (
+                "Heap Probes In this work we test probes of Lee et al. (2010).",
+                "We test probes of Lee et al.",
+            ),
+            ("4 The core stays warm.", "The core stays warm."),
+            ("Vitamin A helps wet heaps.", "Vitamin A helps wet heaps."),
             (
                 "Thus, fastText wins in 2019 and in 2020.",
                 "fastText wins in 2019 and in 2020.",

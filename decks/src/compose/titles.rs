@@ -19,7 +19,22 @@ pub fn of(sheets: &[Sheet<'_>], index: &Index) -> Vec<String> {
     let mut titles: Vec<String> = Vec::new();
     let mut uses = HashMap::<String, usize>::new();
     for sheet in sheets {
-        let mut title = shared_heading(sheet, index).unwrap_or_else(|| sheet.topic.heading());
+        let mut title = shared_heading(sheet, index)
+            .or_else(|| both_headings(sheet, index))
+            .unwrap_or_else(|| sheet.topic.heading());
+        let is_abstract = |it: &Sheet<'_>| {
+            it.points
+                .iter()
+                .all(|it| index.sentences[it.sentence].unit == 0)
+        };
+        if sheet.unit == 0
+            && is_abstract(sheet)
+            && sheets
+                .iter()
+                .any(|it| it.topic == sheet.topic && !is_abstract(it))
+        {
+            title = "Overview".into();
+        }
         let is_other_topics = sheets
             .iter()
             .zip(&titles)
@@ -64,6 +79,22 @@ fn shared_heading(sheet: &Sheet<'_>, index: &Index) -> Option<String> {
             Some(format!("{parent}: {own}"))
         }
         _ => shared.last().cloned(),
+    }
+}
+
+/// For a slide that two sections share.
+fn both_headings(sheet: &Sheet<'_>, index: &Index) -> Option<String> {
+    let units = sheet.points.iter().map(|it| index.unit_of(it.sentence));
+    let headings = units.map(|it| {
+        it.headings
+            .first()
+            .filter(|_| it.topic == Some(sheet.topic))
+    });
+    let mut headings: Vec<_> = headings.collect::<Option<_>>()?;
+    headings.dedup();
+    match headings[..] {
+        [a, b] if a.len() + b.len() < LONGEST => Some(format!("{a} / {b}")),
+        _ => None,
     }
 }
 

@@ -45,6 +45,8 @@ pub enum SystemKind {
     BertSum,
     SummaRunner,
     Ranker,
+    /// The default summariser.
+    Forecast,
 }
 
 /// Defaults are the `transformers` trainer's, and the thesis's where it gives any.
@@ -82,6 +84,7 @@ pub struct TrainConfig {
     pub lora_rank: usize,
     pub lora_alpha: Option<f64>,
     pub lora_targets: Vec<String>,
+    pub merge_adapter: bool,
     pub attention_window: Option<usize>,
     pub max_source_tokens: usize,
     pub max_target_tokens: Option<usize>,
@@ -89,6 +92,7 @@ pub struct TrainConfig {
     pub use_abstract: bool,
     pub clean: bool,
     pub cleaning_quantile: f64,
+    pub rewrite_words: usize,
     pub validate_every: Option<usize>,
     pub max_validation_examples: Option<usize>,
     pub select_by: Criterion,
@@ -119,6 +123,9 @@ pub struct TrainConfig {
     pub retriever_learning_rate: f64,
     pub retriever_epochs: usize,
     pub max_passage_tokens: usize,
+    /// The file's `[topics]` table, until `for_topics` applies it.
+    #[serde(skip)]
+    pub topic_keys: toml::Table,
 }
 
 impl Default for TrainConfig {
@@ -154,6 +161,7 @@ impl Default for TrainConfig {
             lora_rank: 0,
             lora_alpha: None,
             lora_targets: vec!["q_proj".into(), "v_proj".into()],
+            merge_adapter: false,
             attention_window: None,
             max_source_tokens: 8192,
             max_target_tokens: None,
@@ -161,6 +169,7 @@ impl Default for TrainConfig {
             use_abstract: true,
             clean: true,
             cleaning_quantile: 0.95,
+            rewrite_words: 0,
             validate_every: None,
             max_validation_examples: None,
             select_by: Criterion::Loss,
@@ -191,6 +200,7 @@ impl Default for TrainConfig {
             retriever_learning_rate: 2e-5,
             retriever_epochs: 1,
             max_passage_tokens: 256,
+            topic_keys: toml::Table::new(),
         }
     }
 }

@@ -31,13 +31,40 @@ pub struct ConfigError(String);
 
 impl TrainConfig {
     pub fn parse(text: &str) -> Result<Self, ConfigError> {
-        let table: Table = (text.parse())
+        let mut table: Table = (text.parse())
             .map_err(|cause| ConfigError(format!("is not a TOML config: {cause}")))?;
-        let mut config = Self::default();
-        for (key, value) in table {
-            config.set_value(&key, value)?;
+        let topic_keys = match table.remove("topics") {
+            Some(Value::Table(keys)) => keys,
+            Some(_) => {
+                return Err(ConfigError(
+                    "`topics` must be a table of keys; --topic chooses one".into(),
+                ));
+            }
+            None => Table::new(),
+        };
+        let config = Self::default().with(table)?;
+        config.clone().with(topic_keys.clone())?;
+        Ok(Self {
+            topic_keys,
+            ..config
+        })
+    }
+
+    fn with(mut self, keys: Table) -> Result<Self, ConfigError> {
+        for (key, value) in keys {
+            self.set_value(&key, value)?;
         }
-        Ok(config)
+        Ok(self)
+    }
+
+    /// As it is for a dataset, where `imrad` trains a model for each topic.
+    pub fn for_topics(&self) -> Self {
+        let mut config = self.clone();
+        let keys = std::mem::take(&mut config.topic_keys);
+        match config.system {
+            SystemKind::Imrad => config.with(keys).expect("`parse` has tried them"),
+            _ => config,
+        }
     }
 
     /// `text` is a TOML value; a string needs no quotes, and a list no brackets.
@@ -45,6 +72,12 @@ impl TrainConfig {
         if key == "summary_share" {
             // A preset's length in words would take its place.
             self.summary_words = None;
+        }
+        self.topic_keys.remove(key);
+        if key == "lora_rank" {
+            // These two go with the rank beside them.
+            self.topic_keys
+                .retain(|key, _| !["merge_adapter", "learning_rate"].contains(&key));
         }
         let bare = Value::String(text.to_owned());
         match text.parse::<Value>() {
@@ -79,7 +112,10 @@ impl TrainConfig {
         if let Some(rule) = changed.broken_rule() {
             return Err(refuse(&format!("it must be {rule}")));
         }
-        *self = changed;
+        *self = Self {
+            topic_keys: std::mem::take(&mut self.topic_keys),
+            ..changed
+        };
         Ok(())
     }
 
@@ -208,6 +244,15 @@ mod tests {
             ("2024", Some(7), 1e-6)
         );
         assert_eq!(TrainConfig::parse(&config.to_toml()).unwrap(), config);
+    }
+
+    #[test]
+    fn the_topics_table_yields_to_set() {
+        let mut config = TrainConfig::parse("epochs = 1\n[topics]\nepochs = 2\nseed = 3").unwrap();
+        config.set("seed", "4").unwrap();
+        let topics = config.for_topics();
+        assert_eq!((config.epochs, topics.epochs, topics.seed), (1, 2, 4));
+        assert!(TrainConfig::parse("[topics]\nepochs = 0").is_err());
     }
 
     #[test]

@@ -1,13 +1,17 @@
 //! From a dataset to the pairs that each writer learns from.
 
 mod encoding;
+mod sides;
 
-use paperdeck_data::{Dataset, Entry, Pair, Split, Topic, bullets, cleaning, sentences};
+use paperdeck_data::{
+    Dataset, Entry, Pair, PerTopic, Rules, Split, Topic, bullets, cleaning, sentences,
+};
 use paperdeck_extract::{Collection, best_first};
 use rayon::prelude::*;
 
 use crate::{Recipe, TrainConfig, Unit};
 pub use encoding::{Cuts, Limits, encode_examples, encode_sources};
+pub(crate) use sides::Sides;
 
 pub enum Corpus {
     /// With `topics`, for a system that has a model for each.
@@ -29,27 +33,39 @@ pub struct Lessons {
     pub validation: Vec<Pair>,
 }
 
-/// A pair before it is cleaned.
-pub(crate) struct Sides<'a> {
-    pub sentences: Vec<String>,
-    pub bullets: Vec<String>,
-    /// What `Recipe::pair` takes beside the sentences.
-    pub context: std::borrow::Cow<'a, str>,
-}
-
 impl Lessons {
-    pub(crate) fn of_topic(dataset: &Dataset, topic: Topic, config: &TrainConfig) -> Self {
-        let sides = of_both_splits(dataset, |entry| {
-            let sentences = entry.paper.sentences(config.rules, topic);
-            let bullets = bullets::of_talk(&entry.talk, config.rules).remove(&topic);
-            let context = entry.paper.summary.as_str().into();
-            Vec::from_iter(sentences.zip(bullets).map(|(sentences, bullets)| Sides {
-                sentences,
-                bullets,
-                context,
-            }))
+    pub(crate) fn of_topics(
+        dataset: &Dataset,
+        topics: &[Topic],
+        config: &TrainConfig,
+    ) -> Vec<Self> {
+        let of_all = |sides: fn(&Entry, Rules) -> PerTopic<Sides<'_>>| {
+            [Split::Train, Split::Validation].map(|split| {
+                let entries = dataset.split(split).par_iter();
+                Vec::from_par_iter(entries.flat_map(|it| sides(it, config.rules)))
+            })
+        };
+        let restated = (config.rewrite_words > 0).then(|| of_all(Sides::restated));
+        let restated = restated.filter(|[train, _]| {
+            if train.is_empty() {
+                log::warn!("no training slide draws on a sentence of its paper, so the models learn from whole topics");
+            }
+            !train.is_empty()
         });
-        Self::cleaned(Recipe::new(config, Some(topic), Unit::Topic), sides, config)
+        let shortlist = restated
+            .as_ref()
+            .map(|_| Recipe::shortlist(config.rewrite_words));
+        let [train, validation] = restated.unwrap_or_else(|| of_all(Sides::whole));
+        let lessons = topics.iter().map(|&topic| {
+            let sides = [&train, &validation].map(|all| {
+                let own = all.iter().filter(|it| it.0 == topic);
+                own.map(|it| it.1.clone()).collect()
+            });
+            let mut recipe = Recipe::new(config, Some(topic), Unit::Topic);
+            recipe.shortlist.clone_from(&shortlist);
+            Self::cleaned(recipe, sides, config)
+        });
+        lessons.collect()
     }
 
     /// Each slide goes to the section that is most like it. A section with no slide teaches nothing.

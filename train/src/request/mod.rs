@@ -2,7 +2,7 @@
 //! before the first step.
 
 mod d2s;
-mod ranker;
+mod light;
 
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
@@ -59,9 +59,9 @@ impl Request<'_> {
                 .map(|outcome| outcome.into_iter().for_each(&mut finished))
         };
         match self.config.system {
-            SystemKind::Ranker => self
-                .fit_ranker()
-                .map(|it| it.into_iter().for_each(finished)),
+            SystemKind::Ranker | SystemKind::Forecast => {
+                self.fit_light().map(|it| it.into_iter().for_each(finished))
+            }
             SystemKind::D2s => self.train_d2s(run),
             _ => self.jobs(Parts::All)?.into_iter().try_for_each(&mut run),
         }
@@ -70,7 +70,7 @@ impl Request<'_> {
     /// What `train` would cost. It writes nothing, and needs no weights.
     pub fn estimate(&self) -> Result<Vec<Estimate>, TrainError> {
         let jobs = match self.config.system {
-            SystemKind::Ranker => return Ok(vec![self.estimate_ranker()?]),
+            SystemKind::Ranker | SystemKind::Forecast => return Ok(vec![self.estimate_light()?]),
             SystemKind::D2s => self.d2s_stand_ins()?,
             _ => self.jobs(Parts::WithoutWeights)?,
         };
@@ -115,10 +115,10 @@ impl Request<'_> {
         if let Some(design) = self.config.design() {
             return Ok(vec![self.scoring_job(design, parts)?]);
         }
-        let mut placed = Vec::new();
-        for lessons in self.lessons()? {
+        let (config, mut placed) = (&self.writers_config(), Vec::new());
+        for lessons in self.lessons(config)? {
             placed.push((
-                self.site(self.config, lessons.recipe.topic.map(Topic::name))?,
+                self.site(config, lessons.recipe.topic.map(Topic::name))?,
                 lessons,
             ));
         }
@@ -131,6 +131,28 @@ impl Request<'_> {
             Ok(job)
         });
         jobs.collect()
+    }
+
+    /// A run that was begun before its config had a `[topics]` table goes on without it.
+    fn writers_config(&self) -> TrainConfig {
+        let began_without = |topic: Topic| {
+            let place = Place::new(self.output, Some(topic.name()), self.resume);
+            place
+                .ok()
+                .and_then(|it| it.earlier_config())
+                .is_some_and(|earlier| {
+                    let plain = self
+                        .config
+                        .resolved_for(self.backend, Some(earlier.clone()));
+                    earlier.differences(&plain).is_empty()
+                })
+        };
+        match self.corpus {
+            Corpus::Papers { .. } if !Topic::ALL.into_iter().any(began_without) => {
+                self.config.for_topics()
+            }
+            _ => self.config.clone(),
+        }
     }
 
     fn scoring_job(&self, design: Design, parts: Parts) -> Result<Job, TrainError> {
@@ -182,16 +204,12 @@ impl Request<'_> {
         }
     }
 
-    fn lessons(&self) -> Result<Vec<Lessons>, TrainError> {
-        let config = self.config;
+    fn lessons(&self, config: &TrainConfig) -> Result<Vec<Lessons>, TrainError> {
         let all = match self.corpus {
             _ if config.system == SystemKind::Sections => {
                 vec![Lessons::of_sections(self.papers()?, config)]
             }
-            Corpus::Papers { dataset, topics } => topics
-                .iter()
-                .map(|&it| Lessons::of_topic(dataset, it, config))
-                .collect(),
+            Corpus::Papers { dataset, topics } => Lessons::of_topics(dataset, topics, config),
             Corpus::Pairs { train, validation } => vec![Lessons {
                 recipe: Recipe::new(config, None, Unit::Topic),
                 train: train.clone(),

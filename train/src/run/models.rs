@@ -73,7 +73,8 @@ pub fn find_models(folder: &Path) -> Result<Models, FileError> {
 
 fn model_in(folder: &Path) -> Result<Option<PathBuf>, FileError> {
     if !folder.join(MANIFEST).exists() {
-        let is_model = is_model_folder(folder) || Content::of(folder) == Content::Ranker;
+        let is_model = is_model_folder(folder)
+            || matches!(Content::of(folder), Content::Ranker | Content::Forecast);
         return Ok(is_model.then(|| folder.to_owned()));
     }
     manifest::read(folder)?;

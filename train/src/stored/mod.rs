@@ -8,7 +8,7 @@ mod windows;
 
 use std::path::Path;
 
-use paperdeck_extract::Ranker;
+use paperdeck_extract::{Forecast, Ranker};
 
 pub use recipe::{Recipe, Unit};
 pub use retriever::{Found, Retriever, StoredRetriever};
@@ -22,6 +22,7 @@ pub enum Content {
     Writer,
     Scorer,
     Ranker,
+    Forecast,
     Retriever,
 }
 
@@ -30,6 +31,7 @@ impl Content {
         let marks = [
             (StoredScorer::FILE, Self::Scorer),
             (Ranker::FILE, Self::Ranker),
+            (Forecast::FILE, Self::Forecast),
             (StoredRetriever::FILE, Self::Retriever),
         ];
         let found = marks.into_iter().find(|it| folder.join(it.0).is_file());

@@ -4,7 +4,8 @@
 use std::path::Path;
 
 use paperdeck_checkpoints::Description;
-use paperdeck_data::{Pair, Rules, Topic, cleaning};
+use paperdeck_data::{Document, Pair, Rules, Topic, cleaning};
+use paperdeck_extract::{Pick, Pool, Ranker, Selection};
 use paperdeck_files::{FileError, read_versioned, write_json};
 use serde::{Deserialize, Serialize};
 
@@ -39,6 +40,9 @@ pub struct Recipe {
     /// Goes before the paper's text.
     #[serde(default)]
     pub prefix: String,
+    /// Picks the sentences that the model reads. Without it, it reads them all.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub shortlist: Option<Ranker>,
 }
 
 impl Recipe {
@@ -52,7 +56,37 @@ impl Recipe {
             symbol_threshold: None,
             unit,
             prefix: String::new(),
+            shortlist: None,
         }
+    }
+
+    pub(crate) fn shortlist(words: usize) -> Ranker {
+        let mut ranker = Ranker::built_in();
+        ranker.selection = Selection {
+            pick: Pick::Coverage,
+            words: Some(words),
+            ..Selection::default()
+        };
+        ranker
+    }
+
+    /// The shortlist's sentences of `topic`, and at least its best few. None without a shortlist.
+    pub fn picked(&self, paper: &Document, rules: Rules, topic: Topic) -> Option<Vec<String>> {
+        const FEWEST: usize = 2;
+        let (ranker, pool) = (self.shortlist.as_ref()?, Pool::of(paper, rules));
+        let scores = ranker.scores(&pool);
+        let picked = ranker.selection.choose(&pool, &scores).len();
+        let ranking = ranker
+            .selection
+            .ranking(&pool, &scores)
+            .into_iter()
+            .enumerate();
+        let own = ranking
+            .filter(|it| pool.sentences[it.1].topic == topic)
+            .enumerate();
+        let kept = own.take_while(|(count, (rank, _))| *count < FEWEST || *rank < picked);
+        let mut summary = pool.summary(kept.map(|it| it.1.1));
+        Some(summary.bullets.remove(&topic).unwrap_or_default())
     }
 
     /// For a model that paperdeck did not train.

@@ -7,7 +7,7 @@ use std::sync::Arc;
 use burn::module::Module;
 use burn::optim::GradientsParams;
 use burn::prelude::Backend;
-use paperdeck_checkpoints::StoredAdapter;
+use paperdeck_checkpoints::{ADAPTER_FOLDER, StoredAdapter};
 use paperdeck_files::FileError;
 use paperdeck_model::kernels::Kernels;
 use paperdeck_model::{
@@ -146,7 +146,16 @@ impl<B: Trainer> Writer<B> {
             alpha: self.config.adapter_alpha(),
             layers: self.network.factors(),
         };
-        description.save_adapter(&StoredAdapter { adapter, base }, folder)
+        let stored = StoredAdapter { adapter, base };
+        if !self.config.merge_adapter {
+            return description.save_adapter(&stored, folder);
+        }
+        if !job.starts_from_an_adapter() {
+            let inner = folder.join(ADAPTER_FOLDER);
+            description.save_adapter(&stored, &inner)?;
+            recipe.save(&inner)?;
+        }
+        description.save(&self.network.clone().merged().weights(), folder)
     }
 }
 

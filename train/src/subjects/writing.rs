@@ -16,6 +16,8 @@ const PAIRS_TARGET_TOKENS: usize = 512;
 /// The shortest and longest summary, in tokens. A slide's are D2S's.
 const SECTION_TOKENS: (usize, usize) = (24, 128);
 const SLIDE_TOKENS: (usize, usize) = (64, 128);
+/// A rewrite is as long as its input makes it.
+const REWRITE_TOKENS: (usize, usize) = (8, 512);
 
 pub struct Writing {
     pub description: Description,
@@ -34,13 +36,14 @@ impl Writing {
         mut lessons: Lessons,
         label: &str,
     ) -> Result<Self, TrainError> {
-        if config.lora_rank > 0 && is_adapter_folder(start) {
+        if config.lora_rank > 0 && !config.merge_adapter && is_adapter_folder(start) {
             let problem = "is an adapter, and cannot be the base of another; `export` it, and set `model` to the result";
             return Err(FileError::new(start, problem).into());
         }
         let mut description = describe(start, config)?;
         // None for a user's own pairs, which are taken as they are.
         let lengths = match lessons.recipe.unit {
+            Unit::Topic if lessons.recipe.shortlist.is_some() => Some(REWRITE_TOKENS),
             Unit::Topic => lessons.recipe.topic.map(Topic::summary_tokens),
             Unit::Section => Some(SECTION_TOKENS),
             Unit::Slide => Some(SLIDE_TOKENS),

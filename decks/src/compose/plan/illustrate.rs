@@ -3,7 +3,7 @@
 use paperdeck_data::Topic;
 
 use super::{
-    Candidate, Index, LEAST_SCALE, Length, Plan, Point, Sheet, Terms, fits, is_named, scale,
+    Candidate, Index, LEAST_SCALE, Length, Plan, Point, Sheet, Supply, Terms, fits, is_named, scale,
 };
 
 /// Alone on a slide, a figure may be about as small as on paper.
@@ -21,7 +21,7 @@ impl<'a> Plan<'a> {
             sheets,
             index,
             most_bullets: length.bullets,
-            is_ranking: true,
+            supply: Supply::Ranking,
         };
         plan.add_figures(figures, &[], 0);
         plan.sheets
@@ -112,7 +112,7 @@ impl<'a> Plan<'a> {
         homes.sort_by(|a, b| b.1.total_cmp(&a.1));
         homes.into_iter().any(|(home, _)| {
             let sheet = &self.sheets[home];
-            let fewest = if self.is_ranking {
+            let fewest = if self.is_ranking() {
                 sheet.points.len().min(2)
             } else {
                 sheet.points.len()

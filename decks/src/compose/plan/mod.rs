@@ -1,11 +1,13 @@
 //! Which bullets and figures go on which slide, within the length that was asked for.
 
 mod illustrate;
+mod pack;
 mod tidy;
 
 use paperdeck_data::Topic;
 
 use self::illustrate::needs_a_slide;
+pub use self::pack::shortlist;
 use super::Length;
 use super::figures::Candidate;
 use super::index::{Index, Terms};
@@ -41,11 +43,22 @@ pub struct Sheet<'a> {
     pub figure: Option<&'a Candidate<'a>>,
 }
 
+/// What the points are.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Supply {
+    /// All of them are shown.
+    Summary,
+    /// There are more than any deck has room for.
+    Ranking,
+    /// The top of a ranking: as many as possible are shown.
+    Shortlist,
+}
+
 pub struct Plan<'a> {
     pub sheets: Vec<Sheet<'a>>,
     index: &'a Index,
     most_bullets: usize,
-    is_ranking: bool,
+    supply: Supply,
 }
 
 impl<'a> Plan<'a> {
@@ -54,8 +67,9 @@ impl<'a> Plan<'a> {
         figures: &'a [Candidate<'a>],
         index: &'a Index,
         length: Length,
-        is_ranking: bool,
+        supply: Supply,
     ) -> Self {
+        let is_ranking = supply != Supply::Summary;
         let most = length
             .slides
             .or(is_ranking.then_some(USUAL_SLIDES))
@@ -64,7 +78,7 @@ impl<'a> Plan<'a> {
             sheets: Vec::new(),
             index,
             most_bullets: length.bullets,
-            is_ranking,
+            supply,
         };
         let mut waiting: Vec<_> = points.iter().collect();
         for (topic, _) in SHARES {
@@ -85,7 +99,12 @@ impl<'a> Plan<'a> {
                 .iter()
                 .filter(|it| it.topic == Topic::Result && needs_a_slide(it))
                 .count();
-            plan.fill(&mut waiting, points, most - large.min(most / 6), true);
+            let for_text = most - large.min(most / 6);
+            if supply == Supply::Shortlist {
+                plan.pack(&mut waiting, for_text);
+            } else {
+                plan.fill(&mut waiting, points, for_text, true);
+            }
             plan.add_figures(figures, &waiting, most);
             waiting.retain(|point| !plan.shows(point));
         }
@@ -98,6 +117,10 @@ impl<'a> Plan<'a> {
         }
         plan.even_out();
         plan
+    }
+
+    fn is_ranking(&self) -> bool {
+        self.supply != Supply::Summary
     }
 
     fn shows(&self, point: &Point) -> bool {
@@ -129,7 +152,7 @@ impl<'a> Plan<'a> {
             let previous = point.sentence.wrapping_sub(1);
             let is_home = |sheet: &Sheet<'_>| match point.leans_back {
                 true => sheet.points.iter().any(|it| {
-                    it.sentence == previous || !self.is_ranking && it.sentence == point.sentence
+                    it.sentence == previous || !self.is_ranking() && it.sentence == point.sentence
                 }),
                 false => sheet.unit == unit_of(point),
             };
@@ -143,7 +166,7 @@ impl<'a> Plan<'a> {
             let is_due = !keeps_shares || (on_topic().count() as f64 + 0.5) < share * most as f64;
             // A slide of its own needs something to put beside it, and a second slide more.
             let company = waiting_in(all, self, point, unit_of(point));
-            let is_worthy = !self.is_ranking
+            let is_worthy = !self.is_ranking()
                 || company
                     >= self
                         .most_bullets
@@ -153,7 +176,7 @@ impl<'a> Plan<'a> {
             match home.or_else(|| {
                 with_room()
                     .next()
-                    .filter(|_| !may_open && !self.is_ranking && !point.leans_back)
+                    .filter(|_| !may_open && !self.is_ranking() && !point.leans_back)
             }) {
                 Some(home) => self.sheets[home].points.push(point),
                 None if may_open => self.sheets.push(Sheet {
@@ -179,7 +202,9 @@ impl<'a> Plan<'a> {
 
     fn is_airy(&self, points: &[&Point], has_figure: bool) -> bool {
         let words: usize = points.iter().map(|it| it.text.split(' ').count()).sum();
-        !self.is_ranking || points.len() <= 2 || words <= COMFORTABLE_WORDS[usize::from(has_figure)]
+        !self.is_ranking()
+            || points.len() <= 2
+            || words <= COMFORTABLE_WORDS[usize::from(has_figure)]
     }
 }
 

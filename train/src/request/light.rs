@@ -1,9 +1,9 @@
-//! The light ranker, which is solved for and takes no steps.
+//! The ranker and the forecast, which are fitted at once and take no steps.
 
 use std::time::Instant;
 
 use paperdeck_data::{Dataset, Entry, Split};
-use paperdeck_extract::{Extractor, Pool, Ranker};
+use paperdeck_extract::{Extractor, Forecast, Pool, Ranker};
 use paperdeck_files::StagedFolder;
 use rayon::prelude::*;
 
@@ -11,13 +11,14 @@ use super::{Outcome, Request};
 use crate::run::Inputs;
 use crate::subjects::Sizes;
 use crate::validation::MeanF1;
-use crate::{Estimate, TrainError};
+use crate::{Estimate, SystemKind, TrainError};
 
 /// Validation chooses. Without it, the last is taken.
 const PENALTIES: [f64; 3] = [0.001, 0.03, 0.3];
+const DECK_WORDS: usize = 600;
 
 impl Request<'_> {
-    pub(super) fn fit_ranker(&self) -> Result<Option<Outcome>, TrainError> {
+    pub(super) fn fit_light(&self) -> Result<Option<Outcome>, TrainError> {
         let (dataset, site) = (self.papers()?, self.site(self.config, None)?);
         let [train, validation] = [Split::Train, Split::Validation].map(|it| dataset.split(it));
         if !train
@@ -31,20 +32,32 @@ impl Request<'_> {
             log::info!("{}: has finished already", site.place.folder.display());
             return Ok(None);
         };
-        let tried = PENALTIES.map(|penalty| {
-            let ranker = Ranker::fit(train, self.config.rules, penalty, self.config.selection());
-            (self.merit(&ranker, dataset), ranker)
-        });
-        let best = tried.iter().max_by(|a, b| a.0.total_cmp(&b.0));
         let staged = StagedFolder::new(&site.place.model())?;
-        best.map_or(Ok(()), |it| it.1.save(staged.path()))?;
+        let steps = if self.config.system == SystemKind::Forecast {
+            self.forecast(train)?.save(staged.path())?;
+            Forecast::STEPS
+        } else {
+            let tried = self.rankers(train).map(|it| (self.merit(&it, dataset), it));
+            let best = tried.iter().max_by(|a, b| a.0.total_cmp(&b.0));
+            best.map_or(Ok(()), |it| it.1.save(staged.path()))?;
+            PENALTIES.len()
+        };
         staged.commit()?;
         Ok(Some(Outcome {
             model: site.place.model(),
-            steps: PENALTIES.len(),
+            steps,
             best_step: 0,
             validation: None,
         }))
+    }
+
+    fn rankers(&self, train: &[Entry]) -> [Ranker; 3] {
+        Ranker::fit(train, self.config.rules, PENALTIES, self.config.selection())
+    }
+
+    fn forecast(&self, train: &[Entry]) -> Result<Forecast, TrainError> {
+        let words = self.config.summary_words.unwrap_or(DECK_WORDS);
+        Forecast::fit(train, self.config.rules, words, self.config.seed).map_err(TrainError::Trees)
     }
 
     fn merit(&self, ranker: &Ranker, dataset: &Dataset) -> f64 {
@@ -70,21 +83,31 @@ impl Request<'_> {
     }
 
     /// From the time of a fit on a few papers.
-    pub(super) fn estimate_ranker(&self) -> Result<Estimate, TrainError> {
+    pub(super) fn estimate_light(&self) -> Result<Estimate, TrainError> {
         let (dataset, _) = (self.papers()?, self.site(self.config, None)?);
         let [train, validation] = [Split::Train, Split::Validation].map(|it| dataset.split(it));
         let (sample, start) = (&train[..train.len().min(8)], Instant::now());
-        let ranker = Ranker::fit(sample, self.config.rules, 1.0, self.config.selection());
-        let papers = PENALTIES.len() * (train.len() + validation.len());
+        let source_tokens = sizes(train).sources.iter().sum();
+        let (model, steps, trained_parameters, papers, bytes_a_word) = match self.config.system {
+            SystemKind::Forecast => {
+                let size = self.forecast(sample)?.size();
+                ("forecast", Forecast::STEPS, size, train.len(), 1500.0)
+            }
+            _ => {
+                let size = self.rankers(sample)[0].weights.len();
+                let papers = train.len() + PENALTIES.len() * validation.len();
+                ("ranker", PENALTIES.len(), size, papers, 0.0)
+            }
+        };
         Ok(Estimate {
-            model: "ranker",
+            model,
             examples: train.len(),
             validation_examples: validation.len(),
-            steps: PENALTIES.len(),
-            source_tokens: sizes(train).sources.iter().sum(),
-            trained_parameters: ranker.weights.len(),
+            steps,
+            source_tokens,
+            trained_parameters,
             seconds: start.elapsed().as_secs_f64() * papers as f64 / sample.len().max(1) as f64,
-            memory_bytes: crate::estimate::FIXED_BYTES,
+            memory_bytes: crate::estimate::FIXED_BYTES + bytes_a_word * source_tokens as f64,
             ..Estimate::default()
         })
     }

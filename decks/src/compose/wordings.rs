@@ -1,0 +1,149 @@
+//! The bullets that one sentence can become, by leaving out whole clauses and phrases.
+
+use std::sync::LazyLock;
+
+use paperdeck_data::bullets::printable;
+use regex::Regex;
+
+use super::polish::{
+    QUALIFIER, REPORTED, SUBORDINATE, can_stop, capitalised, finished, is_clause, patterns, polish,
+    tidied, without_brackets, words,
+};
+
+/// In words. What is left of a longer sentence says too little with fewer.
+const SHORTEST_PART: usize = 6;
+/// A longer "sentence" is a table or a list.
+const LONGEST_SENTENCE: usize = 90;
+
+patterns! {
+    /// A purpose, a reason or a source, without which the main clause still holds.
+    LEAD_IN = r"^(?:To|In order to|Inspired by|Motivated by|Following|Unlike|Similar(?:ly)? to|Based on|Building on|Since|Because|As|Due to|In contrast (?:to|with)|In addition to|Instead of|Rather than|Like|In line with|For (?:simplicity|efficiency|comparison|brevity|completeness))\b[^,]*, ((?:we|our|the|a|an|it is|there)\b.*)";
+    /// What the authors state as a fact.
+    FINDING = r"^(?:(?:We|Our \w+(?: \w+)?|(?:The |These |Experimental |Empirical )?(?:[Rr]esults|[Ee]xperiments)(?: on [^,]{1,60}?)?) (?:have |also |clearly |empirically )*(?:show|shows|shown|showed|find|found|demonstrates?|demonstrated|observed?|reveals?|confirms?|note|noticed?|see)) that (.*)";
+    /// Where a second statement starts.
+    SECOND_CLAUSE = r"(?:; |: |, and |, so |, thus |, therefore )((?:we|our|the|a|an|each|[A-Z]\w+)\b.*)";
+    /// Where what follows only adds a detail, an example, a means or a reason.
+    DETAIL = r"; |: |,? (?:such as|in order to|so that|so as to|because|as well as|e\.g\.|i\.e\.)[ ,]|, (?:which|where|whose|so|since|as|including|for example|namely|especially|particularly|thus|thereby|with|while|and (?:we|it|they|thus|then|therefore|hence|the|our|show|find|propose|use|achieves?|is|are|can)|[a-z]{2,}ing)[ ,]| by [a-z]{2,}ing | and (?:show|find|demonstrate|propose|evaluate|report|use|then|thus) |—| – ";
+    INSERTED = r", (?:which|where|such as|e\.g\.|i\.e\.|including|namely),? [^,]+, ((?:is|are|has|have|can|was|were|to)\b)";
+    /// Variables that only the paper explains.
+    FORMAL = r"(?:[ (][\p{L}--[aAI]][ ,.)].*){2}| \p{L} [\p{L}\d][ ,.]|[|{}<>≤≥∼×→]|^[\p{L}--[I]] is\b";
+    /// Parts of captions and lists, answers to an earlier sentence, and what a lost link or footnote leaves.
+    STRAY = r"^(?:Was|Or|However|Also|Instead|Not only|If (?:yes|so|not)|Details of|Examples? of|Step \d|As (?:can be|demonstrated))\b|\bEquation [a-z]|\b(?:in bold|is given by)\b|•|[a-km-z]{2}\. [a-z]|\.\.|\b(?:in|by|of|to),|\b(?:at|al\.,|[a-z]{5,} \d{1,2}|: \d)\.$|[:(] ?\(?1[.)][^2]*$|, e\.g\.,? [a-z]+ the\b";
+    /// Words that announce what has been left out.
+    ANNOUNCING = r"(?i)\b(?:(?:two|three|four|five|several|following|\d) (?:\S+ ){0,2}(?:ways|steps|reasons|parts|contributions|questions|aspects|stages|components|advantages|problems|issues|challenges|observations|things)|\w+-?fold|not only|both \S+|either \S+|is|are|was|were|be|that|which|so|such|well|this|it|them)\.$";
+}
+
+/// Those that can stand alone on a slide.
+pub fn wordings(sentence: &str) -> Vec<String> {
+    if words(sentence) > LONGEST_SENTENCE {
+        return Vec::new();
+    }
+    let mut texts = vec![tidied(&printable(sentence))];
+    for step in [without_asides, main_clauses, heads] {
+        let parts = texts.iter().flat_map(|it| step(it));
+        let parts: Vec<_> = parts.filter(|it| words(it) >= SHORTEST_PART).collect();
+        texts.extend(parts);
+    }
+    let finished = texts.into_iter().map(|it| finished(sentence, it));
+    // As a deck will, which may shorten it further.
+    let polished = finished.filter(|it| it.is_whole).map(|it| polish(&it.text));
+    let sound = (polished.chain([polish(sentence)]))
+        .filter(|it| it.is_whole && !it.leans_back)
+        .filter(|it| !FORMAL.is_match(&it.text) && !STRAY.is_match(&it.text));
+    let mut texts: Vec<_> = sound.map(|it| it.text).collect();
+    texts.sort();
+    texts.dedup();
+    texts
+}
+
+fn without_asides(text: &str) -> Vec<String> {
+    let plain = without_brackets(text, |inside| inside.starts_with(" ("));
+    let plain = match INSERTED.find(&plain) {
+        Some(aside) if !QUALIFIER.is_match(aside.as_str()) => {
+            INSERTED.replace(&plain, " $1").into()
+        }
+        _ => plain,
+    };
+    Vec::from_iter((plain != text).then_some(plain))
+}
+
+fn main_clauses(text: &str) -> Vec<String> {
+    let after = |pattern: &Regex, text: &str| {
+        let clause = pattern.captures(text)?.get(1)?;
+        let is_sound = is_clause(clause.as_str()) && is_closed(&text[..clause.start()]);
+        is_sound.then(|| tidied(&capitalised(clause.as_str())))
+    };
+    let main = after(&LEAD_IN, text);
+    let finding = after(&FINDING, main.as_deref().unwrap_or(text));
+    // "If A: B" and "They claim that A; B" do not state B.
+    let is_plain = !SUBORDINATE.is_match(text) && !REPORTED.is_match(text);
+    let second = after(&SECOND_CLAUSE, text).filter(|_| is_plain);
+    [main, finding, second].into_iter().flatten().collect()
+}
+
+fn heads(text: &str) -> Vec<String> {
+    let joints = DETAIL.find_iter(text).filter(|found| {
+        let (head, joint, rest) = (&text[..found.start()], found.as_str(), &text[found.end()..]);
+        let is_needed = match joint.trim_matches([' ', ',']) {
+            // "Models such as ours are…"
+            "such as" | "as well as" => !joint.starts_with(',') && is_clause(rest),
+            // "It is sampled by taking…", "by cutting, turning and…"
+            joint => joint.ends_with("ing") && (head.ends_with("ed") || head.ends_with("ing")),
+        };
+        !is_needed && !text.ends_with('?') && can_stop(head, joint, rest, SHORTEST_PART)
+    });
+    let heads = joints.map(|it| format!("{}.", &text[..it.start()]));
+    heads.filter(|it| !ANNOUNCING.is_match(it)).collect()
+}
+
+fn is_closed(text: &str) -> bool {
+    text.matches('(').count() == text.matches(')').count()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_sentence_offers_its_main_clause_and_its_head() {
+        assert_eq!(
+            wordings("To save work, we put one probe in each heap, which the crew reads daily."),
+            [
+                "To save work, we put one probe in each heap, which the crew reads daily.",
+                "To save work, we put one probe in each heap.",
+                "We put one probe in each heap, which the crew reads daily.",
+                "We put one probe in each heap.",
+            ]
+        );
+        let finding = wordings("Our results show that warm heaps are ready a week sooner.");
+        assert_eq!(finding[1], "Warm heaps are ready a week sooner.");
+    }
+
+    #[test]
+    fn nothing_that_limits_a_claim_is_left_out() {
+        for sentence in [
+            "If the heap is dry, the probe is right on most days.",
+            "On small sites, the probe is better than the crew.",
+            "We assume that warm heaps are ready a week sooner.",
+            "Lee showed that warm heaps are ready a week sooner.",
+            "The probe is better than the crew, which is not true in winter.",
+            "The probe is better than the crew (only in summer) on most days.",
+            "The heap in the first trial is turned by lifting its core.",
+            "Is the probe better than the crew, which knows the site?",
+        ] {
+            assert_eq!(wordings(sentence), [sentence]);
+        }
+    }
+
+    #[test]
+    fn what_needs_the_paper_offers_nothing() {
+        for sentence in [
+            "This makes the heap rot faster.",
+            "The heat h of heap k is the mean of its probes.",
+            "The best results are in bold.",
+            "Our code and data are available at.",
+        ] {
+            assert_eq!(wordings(sentence), [""; 0]);
+        }
+    }
+}

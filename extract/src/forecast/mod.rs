@@ -1,0 +1,167 @@
+//! The forecast: how likely a paper's talk is to use each of the paper's words, and pairs of words,
+//! once, twice and so on.
+
+mod choice;
+mod evidence;
+mod habits;
+mod trees;
+
+use std::collections::HashMap;
+use std::path::Path;
+
+use paperdeck_data::{Entry, Rules};
+use paperdeck_files::{FileError, read_versioned, write_json_lines};
+use rayon::prelude::*;
+use serde::{Deserialize, Serialize};
+
+pub use self::choice::Worded;
+use self::habits::Habits;
+use self::trees::{Row, Trees};
+use crate::pool::{Pool, Word, counts};
+use crate::{Ranker, Selection, best_first};
+
+const FORMAT_VERSION: u32 = 1;
+const RANKER_PENALTY: f64 = 0.03;
+/// A paper's features use only the habits of the other folds, as a new paper's would.
+const FOLDS: usize = 8;
+/// A deck's length in words. F1 divides by it and the talk's, so a short talk's words count more.
+const DECK_WORDS: f64 = 600.0;
+/// A deck's length grows with this power of its paper's.
+const GROWTH: f64 = 0.35;
+const USUAL_PAPER_WORDS: f64 = 4200.0;
+
+#[derive(Clone, PartialEq, Serialize, Deserialize)]
+pub struct Forecast {
+    format_version: u32,
+    /// Of a deck for a paper of the usual length.
+    words: usize,
+    ranker: Ranker,
+    /// For words, and for pairs.
+    trees: [Trees; 2],
+    habits: Habits,
+}
+
+/// For each gram, the chance of its first use, its second and so on. They never rise.
+type Chances<'a> = HashMap<&'a [Word], Vec<f64>>;
+
+struct Lesson {
+    pool: Pool,
+    talk: Vec<Word>,
+}
+
+impl Forecast {
+    pub const FILE: &str = "forecast.json";
+    /// Of fitting: a tree each.
+    pub const STEPS: usize = 2 * trees::TREES;
+
+    pub fn load(folder: &Path) -> Result<Self, FileError> {
+        read_versioned(&folder.join(Self::FILE), FORMAT_VERSION, "a forecast")
+    }
+
+    pub fn save(&self, folder: &Path) -> Result<(), FileError> {
+        // On one line: indented, the trees would be ten times as large.
+        write_json_lines(&folder.join(Self::FILE), [self])
+    }
+
+    pub fn fit(entries: &[Entry], rules: Rules, words: usize, seed: u64) -> Result<Self, String> {
+        let [ranker] = Ranker::fit(entries, rules, [RANKER_PENALTY], Selection::default());
+        let lessons = entries.par_iter().map(|entry| {
+            let pool = Pool::whole(&entry.paper, rules);
+            let talk = pool.words_of(&entry.talk.reference());
+            Lesson { pool, talk }
+        });
+        let lessons: Vec<_> = lessons.collect();
+        let (mut singles, mut pairs) = (Vec::new(), Vec::new());
+        for fold in 0..FOLDS {
+            let others = lessons.iter().enumerate().filter(|it| it.0 % FOLDS != fold);
+            let habits = Habits::of(others.map(|it| it.1));
+            let own = lessons.par_iter().skip(fold).step_by(FOLDS);
+            for [a, b] in Vec::from_par_iter(own.map(|it| it.rows(&ranker, &habits))) {
+                singles.extend(a);
+                pairs.extend(b);
+            }
+        }
+        Ok(Self {
+            format_version: FORMAT_VERSION,
+            words,
+            trees: [Trees::fit(&singles, seed)?, Trees::fit(&pairs, seed)?],
+            habits: Habits::of(lessons.iter()),
+            ranker,
+        })
+    }
+
+    /// Every sentence of a `Pool::whole`, best first, in the best of its `wordings`. Those that
+    /// have none come last, as they are.
+    pub fn ranking(&self, pool: &Pool, wordings: fn(&str) -> Vec<String>) -> Vec<Worded> {
+        let offered = Vec::from_par_iter(pool.sentences.par_iter().map(|it| wordings(&it.text)));
+        let scores = self.ranker.scores(pool);
+        let mut rough = best_first(&scores);
+        rough.retain(|&at| offered[at].is_empty());
+        let mut ranking = choice::best_first(pool, &self.chances(pool, &scores), offered);
+        ranking.extend(rough.into_iter().map(|at| Worded::whole(pool, at)));
+        ranking
+    }
+
+    /// The length that suits this paper's deck.
+    pub fn words(&self, pool: &Pool) -> usize {
+        let paper: usize = pool.sentences.iter().map(|it| it.words.len()).sum();
+        (self.words as f64 * (paper as f64 / USUAL_PAPER_WORDS).powf(GROWTH)) as usize
+    }
+
+    /// The leaves of its trees.
+    pub fn size(&self) -> usize {
+        self.trees.iter().map(Trees::leaves).sum()
+    }
+
+    fn chances<'a>(&self, pool: &'a Pool, scores: &[f64]) -> Chances<'a> {
+        let grams = evidence::of(pool, scores, &self.habits);
+        let chances = grams.into_par_iter().map(|(gram, features)| {
+            let chances = each_use(&features).scan(1.0, |last: &mut f64, features| {
+                *last = last.min(self.trees[gram.len() - 1].chance(&features));
+                Some(*last)
+            });
+            (gram, chances.collect())
+        });
+        chances.collect()
+    }
+}
+
+/// A checksum in place of a megabyte: `predict` tells its models apart by this.
+impl std::fmt::Debug for Forecast {
+    fn fmt(&self, formatter: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        let stored = serde_json::to_vec(self).map_err(|_| std::fmt::Error)?;
+        write!(formatter, "Forecast({:08x})", crc32c::crc32c(&stored))
+    }
+}
+
+impl Lesson {
+    fn rows(&self, ranker: &Ranker, habits: &Habits) -> [Vec<Row>; 2] {
+        let shown = [1, 2].map(|size| counts([&self.talk[..]], size));
+        let weight = 2.0 * DECK_WORDS / (DECK_WORDS + self.talk.len() as f64);
+        let mut rows = [Vec::new(), Vec::new()];
+        for (gram, features) in evidence::of(&self.pool, &ranker.scores(&self.pool), habits) {
+            let taken = shown[gram.len() - 1].get(gram).copied().unwrap_or(0);
+            rows[gram.len() - 1].extend(each_use(&features).enumerate().map(|(at, features)| {
+                Row {
+                    features,
+                    holds: at < taken,
+                    weight,
+                }
+            }));
+        }
+        rows
+    }
+}
+
+/// The features of each use that a deck might make of a gram. Its count is the first of `features`.
+fn each_use(features: &[f32]) -> impl Iterator<Item = Vec<f32>> {
+    /// No deck says "the" more often.
+    const MOST_USES: f32 = 60.0;
+    let count = features[0];
+    let uses = count.min(2.0 + count / 3.0).min(MOST_USES) as u8;
+    (1..=uses).map(f32::from).map(move |nth| {
+        // The same by its count, by its sentences' likelihood, and by the share that talks take.
+        let left = [count, 1e3 * features[1], count * features[8]].map(|it| it / nth);
+        [&[nth], &left[..], features].concat()
+    })
+}
