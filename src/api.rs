@@ -15,6 +15,11 @@ use crate::summariser::{Options, System};
 use crate::{Scores, Topic, Variant, training};
 
 /// Why something failed. Its message names the file, the cause and the way out.
+///
+/// ```
+/// let error = paperdeck::Paper::read("none.pdf").unwrap_err();
+/// assert!(error.to_string().starts_with("none.pdf: no such file"));
+/// ```
 #[derive(Debug)]
 pub struct Error(anyhow::Error);
 
@@ -27,6 +32,12 @@ impl fmt::Display for Error {
 impl std::error::Error for Error {}
 
 /// A scientific paper.
+///
+/// ```
+/// let paper = paperdeck::Paper::read("examples/paper.pdf")?;
+/// assert!(paper.title().contains("Compost"));
+/// # Ok::<(), paperdeck::Error>(())
+/// ```
 #[derive(Clone, Debug)]
 pub struct Paper(crate::paper::Paper);
 
@@ -47,12 +58,20 @@ impl Paper {
 }
 
 /// Writes decks.
+///
+/// ```
+/// use paperdeck::{Paper, Summariser, Topic};
+///
+/// let deck = Summariser::load("default")?.deck(&Paper::read("examples/paper.pdf")?)?;
+/// assert!(deck.bullets(Topic::Result).count() > 1);
+/// # Ok::<(), paperdeck::Error>(())
+/// ```
 #[derive(Debug)]
 pub struct Summariser(System);
 
 impl Summariser {
     /// `model` is a hub name, a Hugging Face folder, a run folder, or a built-in system such as
-    /// `lead`. Weights are read when a deck is made, one topic's at a time.
+    /// `default` or `led`. Weights are read when a deck is made, one topic's at a time.
     pub fn load(model: &str) -> Result<Self, Error> {
         System::open(model, Options::default())
             .map(Self)
@@ -75,6 +94,16 @@ impl Summariser {
 }
 
 /// A paper's slides.
+///
+/// ```
+/// # use paperdeck::{Paper, Summariser};
+/// # let folder = tempfile::tempdir()?;
+/// # let talk = folder.path().join("talk.pptx");
+/// let deck = Summariser::load("default")?.deck(&Paper::read("examples/paper.pdf")?)?;
+/// deck.save(&talk)?;
+/// assert!(talk.is_file());
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
 #[derive(Clone, Debug)]
 pub struct Deck(paperdeck_decks::Deck);
 
@@ -112,11 +141,29 @@ impl Deck {
 }
 
 /// Scores `prediction` against `reference`. The standard variant stems its words.
+///
+/// ```
+/// let scores = paperdeck::rouge("Heaps need air", "A heap needs air", paperdeck::Variant::Standard);
+/// assert_eq!((scores.rouge1.precision, scores.rouge1.recall), (1.0, 0.75));
+/// ```
 pub fn rouge(prediction: &str, reference: &str, variant: Variant) -> Scores {
     Rouge::new(variant, true).score(prediction, reference)
 }
 
 /// A fine-tuning run, as `paperdeck train` does it.
+///
+/// ```
+/// use paperdeck::{Paper, Summariser, Training};
+///
+/// # let folder = tempfile::tempdir()?;
+/// # let run = folder.path().join("run");
+/// Training::new("ranker")?.set("data", "builtin:examples")?.run(&run)?;
+/// let deck = Summariser::load(&run.to_string_lossy())?.deck(&Paper::read("examples/paper.pdf")?)?;
+/// assert!(!deck.text().is_empty());
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
+///
+/// One topic's LED, which downloads `facebook/bart-base`:
 ///
 /// ```no_run
 /// use paperdeck::{Topic, Training};

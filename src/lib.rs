@@ -4,7 +4,7 @@
 //! use paperdeck::{Paper, Summariser, Variant};
 //!
 //! let paper = Paper::read("examples/papers/compost.json")?;
-//! let deck = Summariser::load("lead")?.deck(&paper)?;
+//! let deck = Summariser::load("default")?.deck(&paper)?;
 //! assert!(deck.to_markdown().contains("## Method"));
 //!
 //! let scores = paperdeck::rouge(&deck.text(), "Sensors tell when to turn compost", Variant::Standard);

@@ -9,21 +9,28 @@ use serde::{Deserialize, Serialize};
 
 use crate::FileError;
 
-/// Of the files in a folder, by name.
+/// Of the files in a folder and below it, by path.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Checksums(BTreeMap<String, u32>);
 
 impl Checksums {
     pub fn of(folder: &Path) -> Result<Self, FileError> {
-        let sums = fs::read_dir(folder).and_then(|files| {
-            (files.map(|file| file.map(|it| (it.file_name(), it.path()))))
-                .map(|file| {
-                    file.and_then(|(name, path)| Ok((name.display().to_string(), checksum(&path)?)))
-                })
-                .collect()
-        });
-        sums.map(Self)
-            .map_err(|cause| FileError::reading(folder, &cause))
+        let mut sums = Self(BTreeMap::new());
+        (sums.add(folder, "")).map_err(|cause| FileError::reading(folder, &cause))?;
+        Ok(sums)
+    }
+
+    fn add(&mut self, folder: &Path, prefix: &str) -> io::Result<()> {
+        for file in fs::read_dir(folder)? {
+            let file = file?;
+            let name = format!("{prefix}{}", file.file_name().display());
+            if file.file_type()?.is_dir() {
+                self.add(&file.path(), &(name + "/"))?;
+            } else {
+                self.0.insert(name, checksum(&file.path())?);
+            }
+        }
+        Ok(())
     }
 
     pub fn verify(&self, folder: &Path) -> Result<(), FileError> {

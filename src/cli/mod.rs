@@ -1,5 +1,6 @@
 //! The command line: global flags, dispatch and exit codes.
 
+mod completions;
 mod convert;
 mod data;
 mod estimate;
@@ -32,7 +33,7 @@ use crate::wrong_call::WrongCall;
 #[command(
     name = "paperdeck",
     version,
-    after_help = "Start with: paperdeck train quick"
+    after_help = "Example: paperdeck slides paper.pdf -o talk.pptx\nTo try training: paperdeck train quick"
 )]
 struct Cli {
     #[command(subcommand)]
@@ -71,7 +72,10 @@ enum Command {
     Slides(slides::Args),
     Parse(parse::Args),
     /// Import, collect or build a dataset, or describe one
-    #[command(subcommand)]
+    #[command(
+        subcommand,
+        after_help = "Example: paperdeck data import sciduet -o sciduet"
+    )]
     Data(data::Command),
     Convert(convert::Args),
     Train(train::Args),
@@ -83,6 +87,7 @@ enum Command {
     Evaluate(evaluate::Args),
     Rouge(rouge::Args),
     Reproduce(reproduce::Args),
+    Completions(completions::Args),
 }
 
 pub fn main() -> ExitCode {
@@ -130,5 +135,30 @@ fn run(cli: Cli) -> Result<()> {
         Command::Evaluate(args) => args.run(),
         Command::Rouge(args) => args.run(),
         Command::Reproduce(args) => args.run(backend),
+        Command::Completions(args) => args.run(),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use clap::CommandFactory;
+
+    use super::*;
+
+    #[test]
+    fn every_command_has_an_example_that_parses() {
+        let mut commands = vec![Cli::command()];
+        while let Some(command) = commands.pop() {
+            let help = command.get_after_help().map(ToString::to_string);
+            let line = help.as_deref().and_then(|it| it.lines().next());
+            let call = line.and_then(|it| Some(&it[it.find("paperdeck ")?..]));
+            let call = call.unwrap_or_else(|| panic!("{} has no example", command.get_name()));
+            assert!(call.contains(command.get_name()), "{call}");
+            assert!(
+                Cli::try_parse_from(call.trim_end_matches(')').split(' ')).is_ok(),
+                "{call}"
+            );
+            commands.extend(command.get_subcommands().cloned());
+        }
     }
 }

@@ -6,7 +6,9 @@ mod manifest;
 mod record;
 mod report;
 mod smoke;
+mod study;
 
 pub use catalogue::Catalogue;
-pub use job::{Job, Scale, Study};
+pub use job::Job;
 pub use report::write_report;
+pub use study::{Scale, Study};

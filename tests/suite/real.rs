@@ -163,3 +163,37 @@ fn the_ranker_beats_the_baselines_and_its_weights_are_the_training_splits() {
         [&fitted.weights, &shipped.weights].map(|it| it.values().copied().collect::<Vec<_>>());
     assert_close(&fitted, &shipped, 1e-5, "weights");
 }
+
+#[test]
+#[ignore = "needs PAPERDECK_TEST_DATA"]
+fn the_default_beats_the_ranker_with_short_true_bullets() {
+    let (sandbox, split) = (with_sciduet(), "--data sciduet --split validation");
+    let [default, ranker] = ["default", "ranker"].map(|system| {
+        sandbox.succeeds(&format!("predict --model {system} {split} -o out.jsonl"));
+        sandbox.json(&format!("evaluate out.jsonl {split} --json --decks"))[0].take()
+    });
+    for name in ["rouge1", "rouge2"] {
+        let [ours, theirs] = [&default, &ranker].map(|it| number(&it["overall"][name]["f1"]));
+        assert!(ours > theirs, "{name}: {ours} {theirs}");
+    }
+    let decks = &default["decks"];
+    assert!(number(&decks["words"]) <= 18.0 * number(&decks["bullets"]));
+    assert_eq!(number(&decks["new_numbers"]), 0.0);
+}
+
+#[test]
+#[ignore = "needs the hub"]
+fn the_shipped_led_makes_a_deck_of_the_papers_own_facts() {
+    let deck = Sandbox::with_hub().json("slides ^examples/paper.pdf --model led --format json");
+    let mut topics = texts(&deck["slides"], "topic");
+    topics.dedup();
+    assert_eq!(topics, ["introduction", "method", "result", "conclusion"]);
+    let bullets = crate::forecast::bullets(&deck);
+    let true_to_it = bullets
+        .iter()
+        .filter(|it| crate::forecast::is_cut_from_its_source(it));
+    assert!(
+        bullets.len() >= 12 && 4 * true_to_it.count() >= 3 * bullets.len(),
+        "{deck}"
+    );
+}

@@ -109,3 +109,13 @@ fn an_input_is_never_overwritten_and_an_unknown_format_is_refused() {
     sandbox.write("scan.pdf", "%PDF-1.5");
     sandbox.fails("slides scan.pdf", &["scan.pdf", "cut off"]);
 }
+
+#[test]
+fn completions_know_the_commands_and_their_flags() {
+    for shell in ["bash", "zsh", "fish"] {
+        let script = Sandbox::new()
+            .succeeds(&format!("completions {shell}"))
+            .stdout;
+        assert_mentions(&script, &["slides", "template", "reproduce"]);
+    }
+}

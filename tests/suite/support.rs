@@ -84,6 +84,7 @@ impl Sandbox {
         sandbox.set("HF_HOME", &home).set("HF_HUB_OFFLINE", "1");
         let unset = [
             "HF_HUB_CACHE",
+            "HF_ASSETS_CACHE",
             "HF_TOKEN",
             "ALL_PROXY",
             "all_proxy",

@@ -83,7 +83,14 @@ fn each_version_1_system_writes_what_it_wrote() {
     let sandbox = Sandbox::new();
     sandbox.copy("bert", "bert");
     sandbox.copy("bart", "bart");
-    for system in ["scibertsum", "bertsum", "summarunner", "ranker", "d2s"] {
+    for system in [
+        "scibertsum",
+        "bertsum",
+        "summarunner",
+        "ranker",
+        "d2s",
+        "rewriter",
+    ] {
         let folder = format!("version-1/systems/{system}");
         sandbox.succeeds(&format!(
             "predict --model @{folder} --data builtin:examples --split test -o out.jsonl"
@@ -95,6 +102,18 @@ fn each_version_1_system_writes_what_it_wrote() {
             "{system}"
         );
     }
+}
+
+/// How a deck is worded and laid out may improve, so this holds only the order of the sentences.
+#[test]
+fn a_version_1_forecast_ranks_as_it_did() {
+    let forecast =
+        paperdeck_extract::Forecast::load(&fixture("version-1/systems/forecast")).unwrap();
+    let paper = serde_json::from_value(read_json(&repository("examples/papers/subtitles.json")));
+    let pool = paperdeck_extract::Pool::whole(&paper.unwrap(), paperdeck_data::Rules::Default);
+    let ranking = forecast.ranking(&pool, |sentence| vec![sentence.into()]);
+    let order: Vec<_> = ranking.iter().map(|it| it.sentence).collect();
+    assert_eq!(order, [0]);
 }
 
 #[test]

@@ -23,14 +23,14 @@ patterns! {
     /// Where a second statement starts.
     SECOND_CLAUSE = r"(?:; |: |, and |, so |, thus |, therefore )((?:we|our|the|a|an|each|[A-Z]\w+)\b.*)";
     /// Where what follows only adds a detail, an example, a means or a reason.
-    DETAIL = r"; |: |,? (?:such as|in order to|so that|so as to|because|as well as|e\.g\.|i\.e\.)[ ,]|, (?:which|where|whose|so|since|as|including|for example|namely|especially|particularly|thus|thereby|with|while|and (?:we|it|they|thus|then|therefore|hence|the|our|show|find|propose|use|achieves?|is|are|can)|[a-z]{2,}ing)[ ,]| by [a-z]{2,}ing | and (?:show|find|demonstrate|propose|evaluate|report|use|then|thus) |—| – ";
+    DETAIL = r"; |: |,? (?:such as|in order to|so that|so as to|because|as well as|e\.g\.|i\.e\.)[ ,]|, (?:which|where|whose|so|since|as|including|for example|namely|especially|particularly|thus|thereby|with|while|and (?:we|it|they|thus|then|therefore|hence|the|our|show|find|propose|use|achieves?|is|are|can)|[a-z]{2,}ing)[ ,]| by [a-z]{2,}ing | and (?:show|find|demonstrate|propose|evaluate|report|use|thus) |—| – ";
     INSERTED = r", (?:which|where|such as|e\.g\.|i\.e\.|including|namely),? [^,]+, ((?:is|are|has|have|can|was|were|to)\b)";
     /// Variables that only the paper explains.
     FORMAL = r"(?:[ (][\p{L}--[aAI]][ ,.)].*){2}| \p{L} [\p{L}\d][ ,.]|[|{}<>≤≥∼×→]|^[\p{L}--[I]] is\b";
     /// Parts of captions and lists, answers to an earlier sentence, and what a lost link or footnote leaves.
     STRAY = r"^(?:Was|Or|However|Also|Instead|Not only|If (?:yes|so|not)|Details of|Examples? of|Step \d|As (?:can be|demonstrated))\b|\bEquation [a-z]|\b(?:in bold|is given by)\b|•|[a-km-z]{2}\. [a-z]|\.\.|\b(?:in|by|of|to),|\b(?:at|al\.,|[a-z]{5,} \d{1,2}|: \d)\.$|[:(] ?\(?1[.)][^2]*$|, e\.g\.,? [a-z]+ the\b";
     /// Words that announce what has been left out.
-    ANNOUNCING = r"(?i)\b(?:(?:two|three|four|five|several|following|\d) (?:\S+ ){0,2}(?:ways|steps|reasons|parts|contributions|questions|aspects|stages|components|advantages|problems|issues|challenges|observations|things)|\w+-?fold|not only|both \S+|either \S+|is|are|was|were|be|that|which|so|such|well|this|it|them)\.$";
+    ANNOUNCING = r"(?i)\b(?:(?:two|three|four|five|several|following|\d) (?:\S+ ){0,2}(?:ways|steps|reasons|parts|contributions|questions|aspects|stages|components|advantages|problems|issues|challenges|observations|things)|\w+-?fold|both \S+|either \S+|is|are|was|were|be|that|which|so|such|well|this|it|them)\.$";
 }
 
 /// Those that can stand alone on a slide.
@@ -129,6 +129,7 @@ mod tests {
             "The probe is better than the crew, which is not true in winter.",
             "The probe is better than the crew (only in summer) on most days.",
             "The heap in the first trial is turned by lifting its core.",
+            "The probe has value not just for the crew: the office gains as well.",
             "Is the probe better than the crew, which knows the site?",
         ] {
             assert_eq!(wordings(sentence), [sentence]);

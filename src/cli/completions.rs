@@ -1,0 +1,23 @@
+use anyhow::Result;
+use clap::CommandFactory;
+use clap_complete::Shell;
+
+use super::Cli;
+use super::output::print;
+
+/// Print a script with which a shell completes commands and flags
+#[derive(clap::Args)]
+#[command(after_help = "Example: source <(paperdeck completions bash)")]
+pub struct Args {
+    /// The shell that the script is for
+    shell: Shell,
+}
+
+impl Args {
+    pub fn run(self) -> Result<()> {
+        // clap_complete panics if it cannot write, as on a closed pipe.
+        let mut script = Vec::new();
+        clap_complete::generate(self.shell, &mut Cli::command(), "paperdeck", &mut script);
+        print(&String::from_utf8(script)?)
+    }
+}
