@@ -19,6 +19,7 @@ mod api;
 mod builtin;
 #[doc(hidden)]
 pub mod cli;
+mod locate;
 mod model;
 mod paper;
 mod prediction;

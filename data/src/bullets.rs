@@ -4,7 +4,7 @@
 //! pre-training and does not learn one from a hundred examples, but it already ends sentences.
 
 use crate::sentences::is_surely_whole;
-use crate::{Document, Kind, PerTopic, Rules, ends_a_sentence, sentences};
+use crate::{Document, Kind, PerTopic, Rules, ends_a_sentence, printable, sentences};
 
 const MARKS: [char; 13] = [
     '•', '◦', '▪', '■', '●', '○', '‣', '►', '▶', '➢', '✓', '–', '-',
@@ -57,12 +57,6 @@ fn of_slide(text: &str, is_beamer: bool) -> Vec<String> {
         }
     }
     bullets
-}
-
-/// `text` on one line, without control characters.
-pub fn printable(text: &str) -> String {
-    let text = text.replace(|it: char| it.is_control() && !it.is_whitespace(), "");
-    text.split_whitespace().collect::<Vec<_>>().join(" ")
 }
 
 /// The text that a model learns to write for these bullets.

@@ -13,6 +13,7 @@ pub mod sciduet;
 mod sentences;
 mod stats;
 mod summary;
+mod text;
 mod topic;
 
 pub use dataset::{Dataset, Entry, Origin, Split};
@@ -24,4 +25,5 @@ pub use rules::{Meaning, Rules, meaning};
 pub use sentences::{ends_a_sentence, sentences};
 pub use stats::{Stats, symbol_shares};
 pub use summary::Summary;
+pub use text::printable;
 pub use topic::{PerTopic, Topic};

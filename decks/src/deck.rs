@@ -4,8 +4,7 @@ use std::path::Path;
 
 use base64::prelude::{BASE64_STANDARD, Engine};
 use kurbo::Size;
-use paperdeck_data::Topic;
-use paperdeck_data::bullets::printable;
+use paperdeck_data::{Topic, printable};
 use paperdeck_files::{FileError, decode, parse_json};
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
 use serde_json::Value;

@@ -4,6 +4,7 @@
 mod compose;
 mod deck;
 mod layout;
+mod overflow;
 mod write;
 
 pub use compose::{

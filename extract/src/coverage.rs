@@ -3,8 +3,9 @@
 //! The scores say how likely each sentence is to reach the slides, and so how often the slides are
 //! expected to use each word and pair of words. A sentence gains by the uses that are still open.
 
-use std::collections::{BTreeMap, BinaryHeap, HashMap};
+use std::collections::{BTreeMap, HashMap};
 
+use crate::greedy::Waiting;
 use crate::pool::{Pool, Word};
 
 // All five were chosen on SciDuet's validation split.
@@ -24,8 +25,7 @@ pub struct ByCoverage<'a> {
     lengths: Vec<f64>,
     /// The chance that the slides have a gram once more, and how often it has been said.
     chances: HashMap<&'a [Word], (f64, i32)>,
-    /// Gains only fall, so a stale one is an upper bound. Their bits sort as they do.
-    waiting: BinaryHeap<(u64, std::cmp::Reverse<usize>)>,
+    waiting: Waiting,
 }
 
 impl<'a> ByCoverage<'a> {
@@ -50,22 +50,11 @@ impl<'a> ByCoverage<'a> {
         // A geometric distribution with that mean.
         let chances = (expected.into_iter()).map(|(gram, mean)| (gram, (mean / (1.0 + mean), 0)));
         Self {
-            waiting: (0..grams.len())
-                .map(|at| (u64::MAX, std::cmp::Reverse(at)))
-                .collect(),
+            waiting: Waiting::new(0..grams.len()),
             chances: chances.collect(),
             grams,
             lengths,
         }
-    }
-
-    fn gain(&self, sentence: usize) -> f64 {
-        let gains = self.grams[sentence].iter().map(|(gram, &count)| {
-            let (chance, said) = self.chances[gram];
-            let worth = if gram.len() == 2 { PAIR_WORTH } else { 1.0 };
-            worth * (1..=count).map(|it| chance.powi(said + it)).sum::<f64>()
-        });
-        gains.fold(0.0, |sum, it| sum + it) / (self.lengths[sentence] + EXTRA_WORDS)
     }
 }
 
@@ -73,18 +62,18 @@ impl Iterator for ByCoverage<'_> {
     type Item = usize;
 
     fn next(&mut self) -> Option<usize> {
-        loop {
-            let (_, place) = self.waiting.pop()?;
-            let fresh = (self.gain(place.0).to_bits(), place);
-            if self.waiting.peek().is_some_and(|next| *next > fresh) {
-                self.waiting.push(fresh);
-                continue;
-            }
-            for (gram, count) in &self.grams[place.0] {
-                self.chances.entry(gram).and_modify(|it| it.1 += count);
-            }
-            return Some(place.0);
+        let best = self.waiting.take_best(|sentence| {
+            let gains = self.grams[sentence].iter().map(|(gram, &count)| {
+                let (chance, said) = self.chances[gram];
+                let worth = if gram.len() == 2 { PAIR_WORTH } else { 1.0 };
+                worth * (1..=count).map(|it| chance.powi(said + it)).sum::<f64>()
+            });
+            gains.fold(0.0, |sum, it| sum + it) / (self.lengths[sentence] + EXTRA_WORDS)
+        })?;
+        for (gram, count) in &self.grams[best] {
+            self.chances.entry(gram).and_modify(|it| it.1 += count);
         }
+        Some(best)
     }
 }
 

@@ -5,6 +5,7 @@ mod alignment;
 mod coverage;
 mod features;
 mod forecast;
+mod greedy;
 mod oracle;
 mod passages;
 mod pool;

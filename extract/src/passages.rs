@@ -1,7 +1,6 @@
 //! A paper as D2S searches it: passages under a tree of headings.
 
-use paperdeck_data::bullets::printable;
-use paperdeck_data::{Document, Section, sentences};
+use paperdeck_data::{Document, Section, printable, sentences};
 
 use crate::Collection;
 

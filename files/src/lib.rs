@@ -18,8 +18,7 @@ pub use checksum::Checksums;
 pub use journal::Journal;
 pub use package::{Package, Relationship};
 pub use read::{
-    Numbered, decode, parse_json, parse_json_lines, read_bytes, read_json, read_json_lines,
-    read_text, read_versioned,
+    Numbered, decode, parse_json, read_bytes, read_json, read_json_lines, read_text, read_versioned,
 };
 pub use write::{
     StagedFile, StagedFolder, ensure_vacant, is_staged, names_a_folder, remove_folder,

@@ -110,7 +110,7 @@ pub fn read_json_lines<T: DeserializeOwned>(
 }
 
 /// Blank lines are skipped.
-pub fn parse_json_lines<T: DeserializeOwned>(
+fn parse_json_lines<T: DeserializeOwned>(
     text: &str,
     path: &Path,
     expected: &str,

@@ -12,9 +12,6 @@ use crate::layers::{Embedding, LayerShape};
 use crate::tower::{Frame, Tower};
 use crate::{Family, HostTensor, Parameters, Shapes, Stack, Trainer, Weights, batches};
 
-/// Tokens that go through the layers together: enough for fast products, and little memory.
-const PASS_TOKENS: usize = 2048;
-
 #[derive(Clone, Debug, PartialEq)]
 pub struct BertConfig {
     pub vocabulary: usize,
@@ -28,6 +25,9 @@ pub struct BertConfig {
 }
 
 impl BertConfig {
+    /// Tokens that go through the layers together: enough for fast products, and little memory.
+    pub const PASS_TOKENS: usize = 2048;
+
     pub fn shapes(&self) -> Shapes {
         Bert::<Flex>::declare(self, &Default::default()).shapes()
     }
@@ -137,7 +137,9 @@ impl<B: Kernels> Bert<B> {
     pub(crate) fn passes<'a>(&self, texts: &'a [Text], chunking: Chunking) -> Vec<Pass<'a>> {
         let positions = self.config.stack.positions;
         let chunks: Vec<_> = batches(texts, chunking.texts, positions, |it| it.ids.len()).collect();
-        let passes = batches(&chunks, usize::MAX, PASS_TOKENS, |chunk| tokens_of(chunk));
+        let passes = batches(&chunks, usize::MAX, BertConfig::PASS_TOKENS, |chunk| {
+            tokens_of(chunk)
+        });
         passes.map(<[_]>::to_vec).collect()
     }
 

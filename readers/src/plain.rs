@@ -1,7 +1,6 @@
 //! Papers in plain text, whose headings are told by their shape.
 
-use paperdeck_data::bullets::printable;
-use paperdeck_data::{Document, Section, ends_a_sentence, meaning};
+use paperdeck_data::{Document, Section, ends_a_sentence, meaning, printable};
 
 use crate::hyphens::Vocabulary;
 use crate::outline::{

@@ -2,8 +2,7 @@
 
 use std::collections::{HashMap, HashSet};
 
-use paperdeck_data::Document;
-use paperdeck_data::bullets::printable;
+use paperdeck_data::{Document, printable};
 use paperdeck_files::xml::{self, Find, Node};
 use paperdeck_files::{Package, Relationship};
 

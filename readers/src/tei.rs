@@ -158,7 +158,7 @@ fn prose(node: Node<'_, '_>) -> String {
     }
     let mut text = String::new();
     collect(node, &mut text);
-    paperdeck_data::bullets::printable(&text)
+    paperdeck_data::printable(&text)
 }
 
 fn figure(node: Node<'_, '_>) -> Option<Figure> {

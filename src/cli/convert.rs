@@ -5,7 +5,7 @@ use paperdeck_checkpoints::{Checkpoint, Conversion};
 use paperdeck_files::{StagedFolder, ensure_vacant};
 
 use super::output::print;
-use crate::model;
+use crate::locate::locate_one;
 
 /// Make an LED from a BART, as a Hugging Face folder
 #[derive(clap::Args)]
@@ -32,7 +32,7 @@ impl Args {
             window: self.attention_window,
             position_copies: self.position_copies,
         };
-        let led = (Checkpoint::load(&model::locate_one(&self.model, None)?)?.into_led(conversion))
+        let led = (Checkpoint::load(&locate_one(&self.model, None)?)?.into_led(conversion))
             .with_context(|| format!("cannot make an LED of {}", self.model))?;
         let folder = StagedFolder::new(&self.output)?;
         led.description.save(&led.weights, folder.path())?;

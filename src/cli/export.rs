@@ -11,7 +11,7 @@ use paperdeck_model::EncoderAttention;
 use paperdeck_train::{Content, Models, Recipe, StoredRetriever, StoredScorer};
 
 use super::output::print;
-use crate::model;
+use crate::locate::{locate, locate_one};
 
 /// Write a run's models as folders that `transformers` loads, a subfolder a topic or part
 #[derive(clap::Args)]
@@ -35,8 +35,8 @@ impl Args {
     pub fn run(self) -> Result<()> {
         ensure_vacant(&self.output)?;
         let models = match self.topic {
-            Some(_) => Models::One(model::locate_one(&self.model, self.topic)?),
-            None => model::locate(&self.model)?,
+            Some(_) => Models::One(locate_one(&self.model, self.topic)?),
+            None => locate(&self.model)?,
         };
         let parts = models.parts();
         let (staged, mut base) = (StagedFolder::new(&self.output)?, None);

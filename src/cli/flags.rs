@@ -12,7 +12,8 @@ use paperdeck_readers::{Grobid, Reader};
 use paperdeck_train::Recipe;
 
 use crate::builtin;
-use crate::model::{self, Loader, Model};
+use crate::locate::locate_one;
+use crate::model::{Loader, Model};
 
 #[derive(Clone, Copy, ValueEnum)]
 pub enum RulesFlag {
@@ -126,7 +127,7 @@ impl PairsFlags {
     /// The model, and the limit on its inputs.
     pub fn load(&self, backend: BackendKind) -> Result<(Model, usize)> {
         backend.check(1, None)?;
-        let folder = model::locate_one(&self.model, self.topic)?;
+        let folder = locate_one(&self.model, self.topic)?;
         let trained = Recipe::load(&folder)?.map(|recipe| recipe.max_source_tokens);
         let limit = self.max_source_tokens.or(trained).unwrap_or(usize::MAX);
         Ok((

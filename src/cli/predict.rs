@@ -24,7 +24,8 @@ pub struct Args {
     /// The file to write
     #[arg(long, short, value_name = "PREDICTIONS")]
     output: PathBuf,
-    /// How headings become topics [default: as in the model's training; thesis for `lead` and untrained models]
+    /// How headings become topics [default: as in the model's training; thesis for `lead` and untrained
+    /// networks; default for systems with no network]
     #[arg(long)]
     rules: Option<RulesFlag>,
     #[command(flatten)]
@@ -36,7 +37,9 @@ pub struct Args {
 }
 
 #[derive(clap::Args)]
-#[command(next_help_heading = "Picking sentences (defaults are the model's own)")]
+#[command(
+    next_help_heading = "Picking sentences (defaults are the model's own; these make `default` the ranker)"
+)]
 struct PickingFlags {
     /// How scores become a choice
     #[arg(long)]

@@ -22,7 +22,7 @@ use self::forecaster::Forecaster;
 pub use self::picker::Choice;
 use self::picker::Picker;
 use self::topics::ByTopic;
-use crate::model;
+use crate::locate::locate;
 
 /// What the decks are for. That decides how a paper is read.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
@@ -30,7 +30,7 @@ pub enum Purpose {
     /// By the default rules, with the abstract standing in for a missing introduction.
     #[default]
     Presenting,
-    /// By the rules that the model was trained with, or else the thesis's.
+    /// A network by the rules that it was trained with, or else the thesis's.
     Scoring,
 }
 
@@ -229,7 +229,7 @@ impl System {
 
 impl Kind {
     fn stored(name: &str) -> Result<Self> {
-        Ok(match model::locate(name)? {
+        Ok(match locate(name)? {
             Models::D2s {
                 retriever,
                 generator,

@@ -2,8 +2,7 @@
 
 use std::collections::{BTreeSet, HashMap};
 
-use paperdeck_data::bullets::printable;
-use paperdeck_data::{Document, Kind, Rules, Section, Topic, sentences};
+use paperdeck_data::{Document, Kind, Rules, Section, Topic, printable, sentences};
 
 use super::titles::{Spellings, run_in_heading};
 use crate::deck::Source;

@@ -2,9 +2,8 @@
 
 use std::sync::LazyLock;
 
-use paperdeck_data::bullets::printable;
 use paperdeck_data::cleaning::symbol_share;
-use paperdeck_data::ends_a_sentence;
+use paperdeck_data::{ends_a_sentence, printable};
 use regex::{Captures, Regex};
 
 /// In words: what a bullet is shortened towards, and what it must come within.

@@ -2,7 +2,7 @@
 
 use std::sync::LazyLock;
 
-use paperdeck_data::bullets::printable;
+use paperdeck_data::printable;
 use regex::Regex;
 
 use super::polish::{

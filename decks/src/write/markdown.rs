@@ -2,7 +2,7 @@
 
 use std::fmt::Write;
 
-use paperdeck_data::bullets::printable;
+use paperdeck_data::printable;
 
 use super::escape_xml;
 use crate::deck::{Deck, Slide};

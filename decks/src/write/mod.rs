@@ -8,12 +8,12 @@ mod tex;
 
 use std::path::Path;
 
-use paperdeck_data::bullets::printable;
+use paperdeck_data::printable;
 use paperdeck_files::{FileError, write_atomically};
 
 pub use self::pptx::Template;
 use crate::deck::Deck;
-use crate::layout::fitted;
+use crate::overflow::fitted;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Format {

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use paperdeck_data::bullets::printable;
+use paperdeck_data::printable;
 use unicode_normalization::UnicodeNormalization;
 
 /// Each entry is a character and then its command.

@@ -1,9 +1,9 @@
 //! Chooses sentences, and one wording of each, by the words that the talk is forecast to use.
 
-use std::cmp::Reverse;
-use std::collections::{BTreeMap, BinaryHeap, HashMap};
+use std::collections::{BTreeMap, HashMap};
 
 use super::Chances;
+use crate::greedy::Waiting;
 use crate::pool::{Pool, Word};
 
 // Chosen on SciDuet's validation split.
@@ -65,21 +65,18 @@ pub fn best_first(pool: &Pool, chances: &Chances<'_>, offered: Vec<Vec<String>>)
     let weighed = |texts: Vec<_>| texts.into_iter().map(|it| Wording::new(pool, it)).collect();
     let offered: Vec<Vec<_>> = offered.into_iter().map(weighed).collect();
     let (mut said, mut chosen) = (HashMap::new(), Vec::new());
-    // Gains only fall, so a stale one is put back. Their bits sort as they do.
-    let mut waiting = BinaryHeap::from_iter((0..offered.len()).map(|at| (u64::MAX, Reverse(at))));
-    while let Some((_, Reverse(sentence))) = waiting.pop() {
+    let mut waiting = Waiting::new((0..offered.len()).filter(|&at| !offered[at].is_empty()));
+    let best_of = |sentence: usize, said: &HashMap<&[Word], usize>| {
         let gains = offered[sentence]
             .iter()
-            .map(|it| (it.gain(chances, &said), it));
+            .map(|it| (it.gain(chances, said), it));
         let profit = |(gain, wording): &(f64, &Wording)| gain - WORD_PRICE * wording.cost;
-        let Some((gain, best)) = gains.max_by(|a, b| profit(a).total_cmp(&profit(b))) else {
-            continue;
-        };
-        let fresh = ((gain / best.cost).to_bits(), Reverse(sentence));
-        if waiting.peek().is_some_and(|next| *next > fresh) {
-            waiting.push(fresh);
-            continue;
-        }
+        let best = gains.max_by(|a, b| profit(a).total_cmp(&profit(b)));
+        let (gain, wording) = best.expect("only sentences with a wording wait");
+        (gain / wording.cost, wording)
+    };
+    while let Some(sentence) = waiting.take_best(|it| best_of(it, &said).0) {
+        let (_, best) = best_of(sentence, &said);
         for (gram, count) in &best.grams {
             *said.entry(&gram[..]).or_default() += count;
         }

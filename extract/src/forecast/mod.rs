@@ -24,8 +24,8 @@ const FORMAT_VERSION: u32 = 1;
 const RANKER_PENALTY: f64 = 0.03;
 /// A paper's features use only the habits of the other folds, as a new paper's would.
 const FOLDS: usize = 8;
-/// A deck's length in words. F1 divides by it and the talk's, so a short talk's words count more.
-const DECK_WORDS: f64 = 600.0;
+/// F1 divides by the deck's words plus the talk's, so a short talk's words count more.
+const WEIGHTING_WORDS: f64 = 600.0;
 /// A deck's length grows with this power of its paper's.
 const GROWTH: f64 = 0.35;
 const USUAL_PAPER_WORDS: f64 = 4200.0;
@@ -137,7 +137,7 @@ impl std::fmt::Debug for Forecast {
 impl Lesson {
     fn rows(&self, ranker: &Ranker, habits: &Habits) -> [Vec<Row>; 2] {
         let shown = [1, 2].map(|size| counts([&self.talk[..]], size));
-        let weight = 2.0 * DECK_WORDS / (DECK_WORDS + self.talk.len() as f64);
+        let weight = 2.0 * WEIGHTING_WORDS / (WEIGHTING_WORDS + self.talk.len() as f64);
         let mut rows = [Vec::new(), Vec::new()];
         for (gram, features) in evidence::of(&self.pool, &ranker.scores(&self.pool), habits) {
             let taken = shown[gram.len() - 1].get(gram).copied().unwrap_or(0);

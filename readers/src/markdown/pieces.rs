@@ -1,6 +1,6 @@
 //! The text of Markdown's headings and paragraphs. Code, tables, footnotes and formulas are left out.
 
-use paperdeck_data::bullets::printable;
+use paperdeck_data::printable;
 use pulldown_cmark::{Event, Options, Parser, Tag, TagEnd};
 
 pub enum Piece {

@@ -2,8 +2,7 @@
 
 use std::time::Duration;
 
-use paperdeck_data::Document;
-use paperdeck_data::bullets::printable;
+use paperdeck_data::{Document, printable};
 use paperdeck_files::decode;
 use paperdeck_files::http::{Client, HttpError};
 

@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use paperdeck_data::bullets::printable;
+use paperdeck_data::printable;
 use paperdeck_files::{FileError, read_text};
 
 /// More than any talk has, so the file is something else.

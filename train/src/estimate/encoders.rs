@@ -15,8 +15,6 @@ use crate::subjects::{Item, Retrieval, Scoring};
 
 /// A backward pass costs about two forward ones.
 const TRAINING_PASSES: f64 = 3.0;
-/// With `recompute`, about this many tokens' activations are held.
-const PASS_TOKENS: usize = 2048;
 
 pub fn scoring_cost<B: Trainer>(job: &Job, subject: &Scoring, device: &B::Device) -> Cost {
     let (bert, shape) = (&subject.bert.config, subject.stored.network);
@@ -77,7 +75,7 @@ fn encoder_cost(job: &Job, bert: &BertConfig, encoding: f64, is_frozen: bool, cu
     let passes = TRAINING_PASSES + f64::from(job.config.recompute);
     let longest = job.train.sources.iter().copied().max().unwrap_or(0);
     let held = if job.config.recompute {
-        longest.min(PASS_TOKENS)
+        longest.min(BertConfig::PASS_TOKENS)
     } else {
         longest
     };

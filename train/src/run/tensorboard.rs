@@ -1,44 +1,109 @@
-//! Records of a TensorBoard event file. They need a dozen protocol-buffer fields, which are
-//! written here by number rather than through a code generator.
+//! Records of a TensorBoard event file, with the few fields of its messages that are used.
 
 use std::time::SystemTime;
 
-const STRING_TYPE: u64 = 7;
+use prost::Message;
+
+const STRING_TYPE: i32 = 7;
+
+#[derive(Message)]
+struct Event {
+    #[prost(double, tag = 1)]
+    wall_time: f64,
+    #[prost(uint64, tag = 2)]
+    step: u64,
+    #[prost(string, optional, tag = 3)]
+    file_version: Option<String>,
+    #[prost(message, tag = 5)]
+    summary: Option<Summary>,
+}
+
+#[derive(Message)]
+struct Summary {
+    #[prost(message, repeated, tag = 1)]
+    values: Vec<Value>,
+}
+
+#[derive(Message)]
+struct Value {
+    #[prost(string, tag = 1)]
+    tag: String,
+    #[prost(float, optional, tag = 2)]
+    number: Option<f32>,
+    #[prost(message, tag = 8)]
+    tensor: Option<Tensor>,
+    #[prost(message, tag = 9)]
+    metadata: Option<Metadata>,
+}
+
+#[derive(Message)]
+struct Tensor {
+    #[prost(int32, tag = 1)]
+    data_type: i32,
+    #[prost(string, repeated, tag = 8)]
+    strings: Vec<String>,
+}
+
+#[derive(Message)]
+struct Metadata {
+    #[prost(message, tag = 1)]
+    plugin: Option<Plugin>,
+}
+
+#[derive(Message)]
+struct Plugin {
+    #[prost(string, tag = 1)]
+    name: String,
+}
 
 pub fn header() -> Vec<u8> {
-    record(event(0).bytes(3, b"brain.Event:2"))
+    record(Event {
+        file_version: Some("brain.Event:2".into()),
+        ..Event::default()
+    })
 }
 
 pub fn scalars(step: usize, values: impl Iterator<Item = (String, f32)>) -> Vec<u8> {
-    let summary = values.fold(Message::default(), |summary, (tag, number)| {
-        summary.nested(
-            1,
-            Message::default().bytes(1, tag.as_bytes()).float(2, number),
-        )
+    let values = values.map(|(tag, number)| Value {
+        tag,
+        number: Some(number),
+        ..Value::default()
     });
-    record(event(step).nested(5, summary))
+    summary(step, values.collect())
 }
 
 pub fn text(step: usize, tag: &str, text: &str) -> Vec<u8> {
-    let new = Message::default;
-    let tensor = new().integer(1, STRING_TYPE).bytes(8, text.as_bytes());
-    let metadata = new().nested(1, new().bytes(1, b"text"));
-    let value = new()
-        .bytes(1, tag.as_bytes())
-        .nested(8, tensor)
-        .nested(9, metadata);
-    record(event(step).nested(5, new().nested(1, value)))
+    let value = Value {
+        tag: tag.into(),
+        number: None,
+        tensor: Some(Tensor {
+            data_type: STRING_TYPE,
+            strings: vec![text.into()],
+        }),
+        metadata: Some(Metadata {
+            plugin: Some(Plugin {
+                name: "text".into(),
+            }),
+        }),
+    };
+    summary(step, vec![value])
 }
 
-fn event(step: usize) -> Message {
-    let now = SystemTime::UNIX_EPOCH.elapsed().unwrap_or_default();
-    Message::default()
-        .double(1, now.as_secs_f64())
-        .integer(2, step as u64)
+fn summary(step: usize, values: Vec<Value>) -> Vec<u8> {
+    record(Event {
+        step: step as u64,
+        summary: Some(Summary { values }),
+        ..Event::default()
+    })
 }
 
 /// TFRecord framing: the length and the data, each followed by its masked checksum.
-fn record(Message(data): Message) -> Vec<u8> {
+fn record(event: Event) -> Vec<u8> {
+    let wall_time = SystemTime::UNIX_EPOCH
+        .elapsed()
+        .unwrap_or_default()
+        .as_secs_f64();
+    let data = Event { wall_time, ..event }.encode_to_vec();
     let masked = |bytes: &[u8]| {
         (crc32c::crc32c(bytes)
             .rotate_right(15)
@@ -47,44 +112,4 @@ fn record(Message(data): Message) -> Vec<u8> {
     };
     let length = (data.len() as u64).to_le_bytes();
     [&length[..], &masked(&length), &data, &masked(&data)].concat()
-}
-
-#[derive(Default)]
-struct Message(Vec<u8>);
-
-impl Message {
-    fn integer(self, field: u64, value: u64) -> Self {
-        self.varint(field << 3).varint(value)
-    }
-
-    fn double(self, field: u64, value: f64) -> Self {
-        self.varint(field << 3 | 1).raw(&value.to_le_bytes())
-    }
-
-    fn bytes(self, field: u64, value: &[u8]) -> Self {
-        self.varint(field << 3 | 2)
-            .varint(value.len() as u64)
-            .raw(value)
-    }
-
-    fn float(self, field: u64, value: f32) -> Self {
-        self.varint(field << 3 | 5).raw(&value.to_le_bytes())
-    }
-
-    fn nested(self, field: u64, Self(value): Self) -> Self {
-        self.bytes(field, &value)
-    }
-
-    fn varint(mut self, mut value: u64) -> Self {
-        while value >= 0x80 {
-            self.0.push(value as u8 | 0x80);
-            value >>= 7;
-        }
-        self.raw(&[value as u8])
-    }
-
-    fn raw(mut self, bytes: &[u8]) -> Self {
-        self.0.extend(bytes);
-        self
-    }
 }

@@ -68,7 +68,7 @@ pub fn larger(a: f32, b: f32) -> f32 {
 
 /// `Σ term(a[i], b[i])`, in independent lanes: the compiler may not reorder a plain sum.
 #[inline(always)]
-pub fn sum_pairs(a: &[f32], b: &[f32], term: impl Fn(f32, f32) -> f32) -> f32 {
+fn sum_pairs(a: &[f32], b: &[f32], term: impl Fn(f32, f32) -> f32) -> f32 {
     let ((a_chunks, a_rest), (b_chunks, b_rest)) = (a.as_chunks::<LANES>(), b.as_chunks::<LANES>());
     let mut lanes = [0.0; LANES];
     for (a, b) in a_chunks.iter().zip(b_chunks) {
