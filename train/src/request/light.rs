@@ -15,7 +15,7 @@ use crate::{Estimate, SystemKind, TrainError};
 
 /// Validation chooses. Without it, the last is taken.
 const PENALTIES: [f64; 3] = [0.001, 0.03, 0.3];
-const DECK_WORDS: usize = 620;
+const DECK_WORDS: usize = 660;
 
 impl Request<'_> {
     pub(super) fn fit_light(&self) -> Result<Option<Outcome>, TrainError> {
