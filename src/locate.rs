@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 
 use anyhow::{Result, bail, ensure};
-use paperdeck_checkpoints::{Hub, Parts};
+use paperdeck_checkpoints::{Hub, Parts, pretrained};
 use paperdeck_data::Topic;
 use paperdeck_train::{Content, Models, Recipe, find_models};
 
@@ -16,7 +16,7 @@ pub fn locate(name: &str) -> Result<Models> {
     if folder.is_err() && !name.contains('/') {
         log::info!(
             "`slides` and `predict` also take the built-in systems {}",
-            BUILT_IN.join(", ")
+            BUILT_IN.join(", ") + " and " + pretrained::LED
         );
     }
     Ok(find_models(&folder?)?)

@@ -11,6 +11,7 @@ use paperdeck_files::http::{Client, HttpError, Response};
 use paperdeck_files::{FileError, write_atomically};
 
 use crate::checkpoint::{CONFIG, GENERATION_CONFIG};
+use crate::pretrained;
 use crate::tensors::{WEIGHT_FILES, shards};
 use crate::tokenizer::{MERGES, TOKENIZER_CONFIG, TOKENIZER_FILES, VOCABULARY};
 
@@ -49,12 +50,14 @@ pub enum Parts {
 pub struct Hub {
     endpoint: String,
     cache: PathBuf,
+    assets: PathBuf,
     token: Option<String>,
     offline: bool,
 }
 
 impl Hub {
-    /// Follows `HF_ENDPOINT`, `HF_HUB_CACHE`, `HF_HOME`, `HF_TOKEN` and `HF_HUB_OFFLINE`.
+    /// Follows `HF_ENDPOINT`, `HF_HUB_CACHE`, `HF_ASSETS_CACHE`, `HF_HOME`, `HF_TOKEN` and
+    /// `HF_HUB_OFFLINE`.
     pub fn from_environment() -> Self {
         let variable = |name: &str| std::env::var(name).ok().filter(|value| !value.is_empty());
         let user = std::env::home_dir().unwrap_or_default();
@@ -76,6 +79,7 @@ impl Hub {
         Self {
             endpoint: endpoint.trim_end_matches('/').to_owned(),
             cache: path("HF_HUB_CACHE").unwrap_or_else(|| home.join("hub")),
+            assets: path("HF_ASSETS_CACHE").unwrap_or_else(|| home.join("assets")),
             token: token
                 .map(|it| it.trim().to_owned())
                 .filter(|it| !it.is_empty()),
@@ -84,11 +88,14 @@ impl Hub {
         }
     }
 
-    /// The folder of `model`, which is a path or a hub name. What the cache holds is used without
+    /// The folder of `model`, which is a path, `led` or a hub name. What the cache holds is used without
     /// asking the hub, so a run starts at once and its weights do not change under it.
     pub fn locate(&self, model: &str, parts: Parts) -> Result<PathBuf, HubError> {
         if Path::new(model).exists() {
             return Ok(model.into());
+        }
+        if model == pretrained::LED {
+            return Ok(pretrained::unpack_led(&self.assets.join("paperdeck"))?);
         }
         if !is_hub_name(model) {
             return Err(HubError::NoFolder(model.to_owned()));

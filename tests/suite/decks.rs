@@ -21,6 +21,7 @@ fn slides_are_titled_traced_and_illustrated() {
     let slides = deck("");
     let titles = [
         "Introduction",
+        "Introduction (continued)",
         "Two Thermometers",
         "The Alert Rule",
         "Time to Finished Compost",
@@ -35,7 +36,7 @@ fn slides_are_titled_traced_and_illustrated() {
     });
     assert_eq!(
         captions.collect::<Vec<_>>(),
-        ["-", "Figure 1", "-", "Figure 2", "Table 1", "-"]
+        ["-", "-", "Figure 1", "-", "Figure 2", "Table 1", "-"]
     );
     let sentence = "As shown in Figure 2, heaps turned on alerts were finished nine days sooner.";
     let source =
@@ -43,9 +44,9 @@ fn slides_are_titled_traced_and_illustrated() {
     let bullet =
         json!({"text": "Heaps turned on alerts were finished nine days sooner.", "source": source});
     assert!(
-        slides[3]["bullets"].as_array().unwrap().contains(&bullet),
+        slides[4]["bullets"].as_array().unwrap().contains(&bullet),
         "{}",
-        slides[3]["bullets"]
+        slides[4]["bullets"]
     );
     for text in slides.iter().flat_map(|it| texts(&it["bullets"], "text")) {
         assert!(
@@ -60,7 +61,7 @@ fn slides_are_titled_traced_and_illustrated() {
 
 #[test]
 fn the_length_is_honoured_with_any_summariser() {
-    for model in ["ranker", "textrank", "lead20", "lead"] {
+    for model in ["default", "ranker", "textrank", "lead20", "lead"] {
         for (flags, slides, bullets) in [
             ("--slides 5 --bullets 2", 5, 2),
             ("--minutes 3", 3, 5),

@@ -50,8 +50,13 @@ fn what_is_scored_is_what_the_slides_show() {
 #[test]
 fn a_number_of_slides_takes_the_place_of_the_usual_length() {
     let sandbox = Sandbox::new();
-    let [usual, more, fewer] = ["", "--slides 30", "--slides 3"].map(|flags| {
-        bullets(&sandbox.json(&format!("slides ^examples/paper.pdf --format json {flags}"))).len()
+    sandbox.copy("version-1/systems/forecast", "brief");
+    sandbox.edit_json("brief/forecast.json", |it| it["words"] = json!(300));
+    let [usual, more, fewer] = ["", "--slides 30", "--slides 2"].map(|flags| {
+        bullets(&sandbox.json(&format!(
+            "slides ^examples/paper.pdf --model brief --format json {flags}"
+        )))
+        .len()
     });
     assert!(fewer < usual && usual < more, "{fewer} {usual} {more}");
 }

@@ -26,6 +26,7 @@ fn a_deck_has_four_parts_and_needs_no_download() {
         [
             "# Knowing When to Turn Compost",
             "## Introduction",
+            "## Introduction (continued)",
             "## Method",
             "## Result",
             "## Conclusion"

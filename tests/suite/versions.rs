@@ -83,6 +83,7 @@ fn each_version_1_system_writes_what_it_wrote() {
     let sandbox = Sandbox::new();
     sandbox.copy("bert", "bert");
     sandbox.copy("bart", "bart");
+    sandbox.copy("led", "led");
     for system in [
         "scibertsum",
         "bertsum",
@@ -113,7 +114,12 @@ fn a_version_1_forecast_ranks_as_it_did() {
     let pool = paperdeck_extract::Pool::whole(&paper.unwrap(), paperdeck_data::Rules::Default);
     let ranking = forecast.ranking(&pool, |sentence| vec![sentence.into()]);
     let order: Vec<_> = ranking.iter().map(|it| it.sentence).collect();
-    assert_eq!(order, [0]);
+    assert_eq!(
+        order,
+        [
+            18, 17, 8, 19, 15, 21, 14, 16, 13, 4, 9, 6, 3, 12, 10, 20, 11, 7, 0, 5, 1, 2
+        ]
+    );
 }
 
 #[test]

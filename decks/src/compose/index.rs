@@ -194,6 +194,24 @@ impl Index {
             .map(|it| (it.0, it.1))
     }
 
+    /// For a sentence of the abstract, the most similar one under a topic, and that topic. A paper
+    /// with no introduction keeps its abstract for one.
+    pub fn in_the_body(&self, sentence: usize) -> Option<(usize, Topic)> {
+        let own = Some(&self.sentences[sentence]).filter(|it| it.unit == 0)?;
+        let body = (0..self.sentences.len()).filter_map(|at| Some((at, self.unit_of(at).topic?)));
+        let opening = body.clone().find(|it| it.1 == Topic::Introduction)?;
+        let likeness = |at: usize| {
+            let other = &self.sentences[at].terms;
+            own.terms.share_in(other) + 0.2 * other.share_in(&own.terms)
+        };
+        let nearest = body.max_by(|a, b| likeness(a.0).total_cmp(&likeness(b.0)));
+        Some(
+            nearest
+                .filter(|it| likeness(it.0) >= 0.4)
+                .unwrap_or(opening),
+        )
+    }
+
     pub fn unit_of(&self, sentence: usize) -> &Unit {
         &self.units[self.sentences[sentence].unit]
     }

@@ -138,7 +138,7 @@ fn slides(
         });
         let bullets = sheet.points.iter().map(|point| Bullet {
             text: point.text.clone(),
-            source: Some(index.source(point.sentence)),
+            source: Some(index.source(point.source)),
         });
         Slide {
             title,
@@ -189,17 +189,22 @@ fn points(
             .split_once(": ")
             .filter(|it| heading.is_some_and(|heading| it.0.ends_with(heading)));
         let polished = polish::polish(after_heading.map_or(text, |it| it.1));
+        let (place, topic) = (material
+            .usual_words
+            .and_then(|_| index.in_the_body(sentence)))
+        .unwrap_or((sentence, *topic));
         let point = Point {
-            topic: *topic,
+            topic,
             terms: Terms::of(&polished.text),
             text: polished.text,
             leans_back: polished.leans_back,
-            sentence,
+            sentence: place,
+            source: sentence,
         };
         let is_heading = heading.is_some_and(|it| it.ends_with(text.trim_end_matches('.')));
         if !polished.is_whole || is_heading {
             rough.extend(Some(point).filter(|it| it.text.contains(char::is_alphabetic)));
-        } else if !points.iter().any(|other| other.terms.repeats(&point.terms)) {
+        } else if !points.iter().any(|other| other.repeats(&point)) {
             points.push(point);
         }
         if points.len() == MOST_POINTS {

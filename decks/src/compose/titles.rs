@@ -22,19 +22,6 @@ pub fn of(sheets: &[Sheet<'_>], index: &Index) -> Vec<String> {
         let mut title = shared_heading(sheet, index)
             .or_else(|| both_headings(sheet, index))
             .unwrap_or_else(|| sheet.topic.heading());
-        let is_abstract = |it: &Sheet<'_>| {
-            it.points
-                .iter()
-                .all(|it| index.sentences[it.sentence].unit == 0)
-        };
-        if sheet.unit == 0
-            && is_abstract(sheet)
-            && sheets
-                .iter()
-                .any(|it| it.topic == sheet.topic && !is_abstract(it))
-        {
-            title = "Overview".into();
-        }
         let is_other_topics = sheets
             .iter()
             .zip(&titles)

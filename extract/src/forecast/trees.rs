@@ -108,7 +108,7 @@ mod tests {
         let row = |at: u16| {
             let (a, b) = (f32::from(at % 10), f32::from(at % 7));
             Row {
-                features: vec![a, b],
+                features: [a, b].repeat(5),
                 holds: a >= 5.0 && b < 3.0,
                 weight: 1.0,
             }

@@ -32,7 +32,17 @@ pub struct Point {
     pub text: String,
     pub terms: Terms,
     pub leans_back: bool,
+    /// The sentence in whose place it stands, and the one that it is from.
     pub sentence: usize,
+    pub source: usize,
+}
+
+impl Point {
+    /// The abstract and the text say one thing in other words, so less overlap will do there.
+    pub fn repeats(&self, other: &Self) -> bool {
+        let are_twins = self.sentence == other.sentence && self.source != other.source;
+        self.terms.repeats(&other.terms) || are_twins && self.terms.share_in(&other.terms) >= 0.4
+    }
 }
 
 #[derive(Clone)]
