@@ -10,7 +10,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value, json};
 
 use crate::tensors::{read_tensors, write_tensors};
-use crate::{Checkpoint, Conversion, Hub, Parts, key_of};
+use crate::{Checkpoint, Conversion, Hub, HubError, Parts, key_of};
 
 const FORMAT_VERSION: u32 = 1;
 const SETTINGS: &str = "adapter_config.json";
@@ -214,8 +214,12 @@ impl Base {
         ];
         match carried.into_iter().find(|it| it.is_dir()) {
             Some(carried) if Path::new(&self.name).ends_with(BASE_FOLDER) => Ok(carried),
-            _ => (Hub::from_environment().locate(&self.name, parts))
-                .map_err(|it| self.refusal(folder, &format!("was not found: {it}"))),
+            _ => (Hub::from_environment().locate(&self.name, parts)).map_err(|cause| match cause {
+                HubError::Offline { .. } | HubError::Network { .. } => {
+                    FileError::new(folder, format!("needs its base model: {cause}"))
+                }
+                _ => self.refusal(folder, &format!("was not found: {cause}")),
+            }),
         }
     }
 }

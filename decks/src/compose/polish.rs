@@ -39,9 +39,12 @@ patterns! {
     /// Where a sentence can stop and still be whole.
     TAIL = r"; |: |, (?:which|where|whose|so that|so|since|because|including|such as|e\.g\.|i\.e\.|for example|namely|especially|particularly|as well as|thus|thereby|and (?:we|it|they|thus|then|therefore|hence)|(?:suggest|indicat|allow|result|lead|mak|show|demonstrat|provid|enabl|yield|highlight|us|follow|achiev|giv)ing)[ ,]|—| – ";
     /// Words that limit or reverse a claim, and so are never the part left out.
-    QUALIFIER = r"(?i)\b(?:but|not|no|never|only|except|unless|although|though|whereas|however|yet|up to|at (?:most|least)|non-?significant)\b|n[’']t\b";
+    QUALIFIER = r"(?i)\b(?:but|not|no|never|only|except|unless|although|though|whereas|however|yet|if|as long as|assuming|provided that|according to|excluding|up to|at (?:most|least)|non-?significant)\b|n[’']t\b";
     REPORTED = r"\b(?:found|finds?|show(?:s|ed|n)?|suggests?|indicates?|argues?|observed?|demonstrates?|believe|assume|means) that ";
     FINITE_VERB = r"\b(?:[a-z]{3,}(?:i[sz]es|ifies)|(?:add|aim|assign|assume|become|bring|capture|combine|compute|consider|create|define|demonstrate|denote|depend|describe|enable|encode|exploit|extend|generate|help|include|indicate|introduce|involve|lead|learn|need|obtain|offer|play|predict|present|produce|propose|reduce|refer|remain|represent|select|suffer|suggest|tend|treat)s|relies|tries|applies|outperform(?:ed)?|achieve|require|suffer|rely|tend|consist|contain|cannot|showed|became)\b";
+    /// Words that announce what has been left out.
+    ANNOUNCING = r"(?i)\b(?:(?:two|three|four|five|several|following|\d) (?:\S+ ){0,2}(?:ways|steps|reasons|parts|contributions|questions|aspects|stages|components|advantages|problems|issues|challenges|observations|things|types|kinds)|\w+-?fold|both \S+|either \S+|is|are|was|were|be|that|which|so|such|well|this|it|them)$|, [a-z]+ly$|\bnot (?:just|only)\b";
+    RELATIVE = r" (?:that|where|which|whose|who) ";
     SUBORDINATE = r"^(?:Although|Though|While|Whereas|Since|Because|If|When|As|Given|Despite|Unlike|To|For|In|With|By|After|Before|Once|Based|Using|Compared|Due|From|On|Under|Among|Inspired|Motivated|Following)\b";
     BROKEN = format!(r"{PLACE}|{NUMERIC_CITATION}|https?:|www\.|@|\[[^\]]*\[|\][A-Z]|\bviz\.+$|: where |[:,]$|\b(?:Eqs?|Sec|Fig)\.+$|; \d\.$|^\d+, |[=∈∑∏←]|\b(?:as follows|the following|below|above|aforementioned|respectively\b.*:|(?:next|previous|this|last) (?:sub)?section|(?:rest|remainder) of (?:the|this) paper|is organi[sz]ed|[Ww]e (?:now )?turn to|will start with|[Tt]he (?:former|latter)|[Tt]h(?:e|is) (?:table|figure)s?)\b|^[Ww]here\b|^Let\b|\b(?:of|in|by|the|a|an|and|or|as|to|is|are|with|from|i\.e|e\.g)[ ,]*\.$");
     LEANS_BACK = r"^(?:(?:This|These|Those|That|Such|Both|Its|Their|They|It|He|She|His|Her|Another|Other|Others|Otherwise|Doing so|The (?:same|other|first|second|third|last|reason|resulting))\b|(?:\S+ ){1,3}(?:this|these|those|such|them)\b)";
@@ -162,7 +165,7 @@ pub(super) fn without_brackets(text: &str, goes: impl Fn(&str) -> bool) -> Strin
 fn shortened(mut text: String) -> String {
     if words(&text) > COMFORTABLE {
         text = without_brackets(&text, |inside| {
-            inside.starts_with(" (") && words(inside) >= 2
+            inside.starts_with(" (") && words(inside) >= 2 && !QUALIFIER.is_match(inside)
         });
     }
     if words(&text) <= COMFORTABLE && !BROKEN.is_match(&text) {
@@ -186,7 +189,7 @@ fn shortened(mut text: String) -> String {
 pub(super) fn can_stop(head: &str, joint: &str, rest: &str, least: usize) -> bool {
     let lacks_main_clause =
         SUBORDINATE.is_match(head) && head.split_once(", ").is_none_or(|it| words(it.1) < 5);
-    let before_relative = head.split(" that ").next().unwrap_or(head);
+    let before_relative = RELATIVE.split(head).next().unwrap_or(head);
     let claim = REPORTED.split(head).last().unwrap_or(head);
     // A clause between two dashes or commas is not the sentence's end.
     let is_inserted = joint.contains(['—', '–'])
@@ -197,12 +200,14 @@ pub(super) fn can_stop(head: &str, joint: &str, rest: &str, least: usize) -> boo
             .filter_map(|it| it.split(' ').next())
             .any(has_verb);
     let splits_numbers = head.ends_with(char::is_numeric) && rest.starts_with(char::is_numeric);
+    let splits_list = head.contains(": ") && format!("{joint}{rest}").contains("; ")
+        || (head.split_once(" both ")).is_some_and(|it| !it.1.contains(" and "));
     words(head) >= least
         && is_clause(before_relative)
         && is_clause(claim)
-        && !(lacks_main_clause || is_inserted || splits_numbers)
-        && !QUALIFIER.is_match(rest)
-        && !["not just", "not only"].iter().any(|it| head.contains(it))
+        && !(lacks_main_clause || is_inserted || splits_numbers || splits_list)
+        && !QUALIFIER.is_match(&format!("{joint}{rest}"))
+        && !ANNOUNCING.is_match(head)
         && head.matches('(').count() == head.matches(')').count()
 }
 

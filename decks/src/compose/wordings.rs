@@ -6,8 +6,8 @@ use paperdeck_data::printable;
 use regex::Regex;
 
 use super::polish::{
-    QUALIFIER, REPORTED, SUBORDINATE, can_stop, capitalised, finished, is_clause, patterns, polish,
-    tidied, without_brackets, words,
+    QUALIFIER, SUBORDINATE, can_stop, capitalised, finished, is_clause, patterns, polish, tidied,
+    without_brackets, words,
 };
 
 /// In words. What is left of a longer sentence says too little with fewer.
@@ -25,12 +25,12 @@ patterns! {
     /// Where what follows only adds a detail, an example, a means or a reason.
     DETAIL = r"; |: |,? (?:such as|in order to|so that|so as to|because|as well as|e\.g\.|i\.e\.)[ ,]|, (?:which|where|whose|so|since|as|including|for example|namely|especially|particularly|thus|thereby|with|while|and (?:we|it|they|thus|then|therefore|hence|the|our|show|find|propose|use|achieves?|is|are|can)|[a-z]{2,}ing)[ ,]| by [a-z]{2,}ing | and (?:show|find|demonstrate|propose|evaluate|report|use|thus) |—| – ";
     INSERTED = r", (?:which|where|such as|e\.g\.|i\.e\.|including|namely),? [^,]+, ((?:is|are|has|have|can|was|were|to)\b)";
+    EMBEDDING = r"\b(?:that|whether|if|may|might|could|would|claims?|says?|according)\b";
+    POINTING = r"\b(?:this|these|those|them)\b";
     /// Variables that only the paper explains.
-    FORMAL = r"(?:[ (][\p{L}--[aAI]][ ,.)].*){2}| \p{L} [\p{L}\d][ ,.]|[|{}<>≤≥∼×→]|^[\p{L}--[I]] is\b";
+    FORMAL = r"(?:[ (][\p{L}--[aAI]][ ,.)].*){2}| \p{L} [\p{L}\d][ ,.]|[|{}<>≤≥∼×→]|^[\p{L}--[I]] is\b|\bdenotes?\b";
     /// Parts of captions and lists, answers to an earlier sentence, and what a lost link or footnote leaves.
-    STRAY = r"^(?:Was|Or|However|Also|Instead|Not only|If (?:yes|so|not)|Details of|Examples? of|Step \d|As (?:can be|demonstrated))\b|\bEquation [a-z]|\b(?:in bold|is given by)\b|•|[a-km-z]{2}\. [a-z]|\.\.|\b(?:in|by|of|to),|\b(?:at|al\.,|[a-z]{5,} \d{1,2}|: \d)\.$|[:(] ?\(?1[.)][^2]*$|, e\.g\.,? [a-z]+ the\b";
-    /// Words that announce what has been left out.
-    ANNOUNCING = r"(?i)\b(?:(?:two|three|four|five|several|following|\d) (?:\S+ ){0,2}(?:ways|steps|reasons|parts|contributions|questions|aspects|stages|components|advantages|problems|issues|challenges|observations|things)|\w+-?fold|both \S+|either \S+|is|are|was|were|be|that|which|so|such|well|this|it|them)\.$";
+    STRAY = r"^(?:Was|Or|However|Also|Instead|Not only|If (?:yes|so|not)|Details of|Examples? of|Step \d|As (?:can be|demonstrated))\b|\bEquation [a-z]|\b(?:in bold|is given by)\b|•|[a-km-z]{2}\. [a-z]|\.\.|\b(?:in|by|of|to|is|are),|\? |\b(?:at|al\.,|[a-z]{5,} \d{1,2}|: \d)\.$|[:(] ?\(?1[.)][^2]*$|, e\.g\.,? [a-z]+ the\b";
 }
 
 /// Those that can stand alone on a slide.
@@ -57,7 +57,9 @@ pub fn wordings(sentence: &str) -> Vec<String> {
 }
 
 fn without_asides(text: &str) -> Vec<String> {
-    let plain = without_brackets(text, |inside| inside.starts_with(" ("));
+    let plain = without_brackets(text, |inside| {
+        inside.starts_with(" (") && !QUALIFIER.is_match(inside)
+    });
     let plain = match INSERTED.find(&plain) {
         Some(aside) if !QUALIFIER.is_match(aside.as_str()) => {
             INSERTED.replace(&plain, " $1").into()
@@ -73,11 +75,14 @@ fn main_clauses(text: &str) -> Vec<String> {
         let is_sound = is_clause(clause.as_str()) && is_closed(&text[..clause.start()]);
         is_sound.then(|| tidied(&capitalised(clause.as_str())))
     };
-    let main = after(&LEAD_IN, text);
+    let main = after(&LEAD_IN, text).filter(|it| !POINTING.is_match(it));
     let finding = after(&FINDING, main.as_deref().unwrap_or(text));
     // "If A: B" and "They claim that A; B" do not state B.
-    let is_plain = !SUBORDINATE.is_match(text) && !REPORTED.is_match(text);
-    let second = after(&SECOND_CLAUSE, text).filter(|_| is_plain);
+    let first = SECOND_CLAUSE
+        .find(text)
+        .map_or(text, |it| &text[..it.start()]);
+    let is_plain = !SUBORDINATE.is_match(first) && !EMBEDDING.is_match(first);
+    let second = after(&SECOND_CLAUSE, text).filter(|it| is_plain && !POINTING.is_match(it));
     [main, finding, second].into_iter().flatten().collect()
 }
 
@@ -86,14 +91,20 @@ fn heads(text: &str) -> Vec<String> {
         let (head, joint, rest) = (&text[..found.start()], found.as_str(), &text[found.end()..]);
         let is_needed = match joint.trim_matches([' ', ',']) {
             // "Models such as ours are…"
-            "such as" | "as well as" => !joint.starts_with(',') && is_clause(rest),
-            // "It is sampled by taking…", "by cutting, turning and…"
-            joint => joint.ends_with("ing") && (head.ends_with("ed") || head.ends_with("ing")),
+            "such as" | "as well as" if !joint.starts_with(',') => is_clause(rest),
+            // The last item of a list.
+            "and the" | "and our" => !is_clause(rest),
+            // "It does not work by…", "It is sampled by taking…", "by cutting, turning and…"
+            means if means.ends_with("ing") || means == "because" => {
+                QUALIFIER.is_match(head) || head.ends_with("ed") || head.ends_with("ing")
+            }
+            _ => false,
         };
         !is_needed && !text.ends_with('?') && can_stop(head, joint, rest, SHORTEST_PART)
     });
-    let heads = joints.map(|it| format!("{}.", &text[..it.start()]));
-    heads.filter(|it| !ANNOUNCING.is_match(it)).collect()
+    joints
+        .map(|it| format!("{}.", &text[..it.start()]))
+        .collect()
 }
 
 fn is_closed(text: &str) -> bool {
@@ -130,6 +141,13 @@ mod tests {
             "The probe is better than the crew (only in summer) on most days.",
             "The heap in the first trial is turned by lifting its core.",
             "The probe has value not just for the crew: the office gains as well.",
+            "It is unclear whether the probe helps, and the savings are larger than the costs.",
+            "The heap is ready in six weeks, as long as the crew turns it.",
+            "The heap is ready in six weeks, assuming that the crew turns it.",
+            "The crew is not able to judge a heap by smelling its core.",
+            "The probe is better than the crew (according to its maker) on most days.",
+            "We measure the core of each heap, its surface, and the air around it.",
+            "The probe is hard to place for several reasons: heat, damp and rats.",
             "Is the probe better than the crew, which knows the site?",
         ] {
             assert_eq!(wordings(sentence), [sentence]);

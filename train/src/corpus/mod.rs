@@ -34,8 +34,8 @@ pub struct Lessons {
 }
 
 impl Lessons {
-    pub(crate) fn of_topics(
-        dataset: &Dataset,
+    pub(crate) fn of_topics<'a>(
+        dataset: &'a Dataset,
         topics: &[Topic],
         config: &TrainConfig,
     ) -> Vec<Self> {
@@ -55,12 +55,17 @@ impl Lessons {
         let shortlist = restated
             .as_ref()
             .map(|_| Recipe::shortlist(config.rewrite_words));
-        let [train, validation] = restated.unwrap_or_else(|| of_all(Sides::whole));
+        let whole = of_all(Sides::whole);
+        let [train, validation] = restated.as_ref().unwrap_or(&whole);
         let lessons = topics.iter().map(|&topic| {
-            let sides = [&train, &validation].map(|all| {
+            let own = |all: &[(Topic, Sides<'a>)]| -> Vec<_> {
                 let own = all.iter().filter(|it| it.0 == topic);
                 own.map(|it| it.1.clone()).collect()
-            });
+            };
+            let mut sides = [own(train), own(validation)];
+            if sides[1].is_empty() {
+                sides[1] = own(&whole[1]);
+            }
             let mut recipe = Recipe::new(config, Some(topic), Unit::Topic);
             recipe.shortlist.clone_from(&shortlist);
             Self::cleaned(recipe, sides, config)

@@ -136,7 +136,7 @@ impl Request<'_> {
     /// A run that was begun before its config had a `[topics]` table goes on without it.
     fn writers_config(&self) -> TrainConfig {
         let began_without = |topic: Topic| {
-            let place = Place::new(self.output, Some(topic.name()), self.resume);
+            let place = Place::new(self.output, Some(topic.name()), true);
             place
                 .ok()
                 .and_then(|it| it.earlier_config())
