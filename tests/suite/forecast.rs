@@ -101,3 +101,16 @@ fn a_forecast_trains_alike_on_any_threads_and_exports() {
         &["forecast.json"],
     );
 }
+
+#[test]
+fn a_forecast_can_learn_the_validation_split_too() {
+    let sandbox = Sandbox::new();
+    let papers = [false, true].map(|learns| {
+        sandbox.succeeds(&format!(
+            "train default --data builtin:examples --set learn_validation={learns} -o {learns}"
+        ));
+        read_json(&sandbox.path(&format!("{learns}/model/forecast.json")))["habits"]["papers"]
+            .take()
+    });
+    assert_eq!(papers, [5, 6]);
+}

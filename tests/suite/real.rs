@@ -168,7 +168,9 @@ fn the_ranker_beats_the_baselines_and_its_weights_are_the_training_splits() {
 #[ignore = "needs PAPERDECK_TEST_DATA"]
 fn the_default_beats_the_ranker_with_short_true_bullets() {
     let (sandbox, split) = (with_sciduet(), "--data sciduet --split validation");
-    let [default, ranker] = ["default", "ranker"].map(|system| {
+    // The built-in one has learnt these papers.
+    sandbox.succeeds("train default --data sciduet -o run");
+    let [default, ranker] = ["run", "ranker"].map(|system| {
         sandbox.succeeds(&format!("predict --model {system} {split} -o out.jsonl"));
         sandbox.json(&format!("evaluate out.jsonl {split} --json --decks"))[0].take()
     });

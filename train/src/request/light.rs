@@ -34,7 +34,9 @@ impl Request<'_> {
         };
         let staged = StagedFolder::new(&site.place.model())?;
         let steps = if self.config.system == SystemKind::Forecast {
-            self.forecast(train)?.save(staged.path())?;
+            let more = validation.iter().filter(|_| self.config.learn_validation);
+            let entries: Vec<_> = train.iter().chain(more).cloned().collect();
+            self.forecast(&entries)?.save(staged.path())?;
             Forecast::STEPS
         } else {
             let tried = self.rankers(train).map(|it| (self.merit(&it, dataset), it));
