@@ -141,7 +141,7 @@ mod tests {
             "The probe is better than the crew (only in summer) on most days.",
             "The heap in the first trial is turned by lifting its core.",
             "The probe has value not just for the crew: the office gains as well.",
-            "It is unclear whether the probe helps, and the savings are larger than the costs.",
+            "We ask whether probes help, and the savings are larger than the costs.",
             "The heap is ready in six weeks, as long as the crew turns it.",
             "The heap is ready in six weeks, assuming that the crew turns it.",
             "The crew is not able to judge a heap by smelling its core.",

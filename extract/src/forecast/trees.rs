@@ -31,29 +31,7 @@ pub struct Row {
 
 impl Trees {
     pub fn fit(rows: &[Row], seed: u64) -> Result<Self, String> {
-        let width = rows.first().map_or(0, |it| it.features.len());
-        if rows.iter().all(|it| it.holds) || !rows.iter().any(|it| it.holds) {
-            return Err("the talks take nothing from their papers, or everything".into());
-        }
-        let columns = (0..width).flat_map(|at| rows.iter().map(move |it| it.features[at].into()));
-        let columns: Vec<f64> = columns.collect();
-        let (labels, weights): (Vec<_>, Vec<_>) = (rows.iter())
-            .map(|it| (f64::from(u8::from(it.holds)), it.weight))
-            .unzip();
-        let mut booster = GradientBooster::default()
-            .set_iterations(TREES)
-            .set_max_depth(DEPTH)
-            .set_learning_rate(RATE)
-            .set_min_leaf_weight(LEAST_LEAF_WEIGHT)
-            .set_l2(10.0)
-            .set_nbins(64)
-            .set_sample_method(SampleMethod::Random)
-            .set_subsample(SEEN)
-            .set_colsample_bytree(SEEN.into())
-            .set_allow_missing_splits(false)
-            .set_seed(seed);
-        let matrix = Matrix::new(&columns, rows.len(), width);
-        (booster.fit(&matrix, &labels, &weights, None)).map_err(|it| it.to_string())?;
+        let booster = grow(rows, seed)?;
         let trees = booster.trees.iter().map(|tree| Node::of(tree, 0));
         let start = Node::Leaf(booster.base_score as f32);
         Ok(Self([start].into_iter().chain(trees).collect()))
@@ -67,6 +45,33 @@ impl Trees {
         let odds: f32 = self.0.iter().map(|it| it.value(features)).sum();
         1.0 / (1.0 + f64::from(-odds).exp())
     }
+}
+
+fn grow(rows: &[Row], seed: u64) -> Result<GradientBooster, String> {
+    let width = rows.first().map_or(0, |it| it.features.len());
+    if rows.iter().all(|it| it.holds) || !rows.iter().any(|it| it.holds) {
+        return Err("the talks take nothing from their papers, or everything".into());
+    }
+    let columns = (0..width).flat_map(|at| rows.iter().map(move |it| it.features[at].into()));
+    let columns: Vec<f64> = columns.collect();
+    let (labels, weights): (Vec<_>, Vec<_>) = (rows.iter())
+        .map(|it| (f64::from(u8::from(it.holds)), it.weight))
+        .unzip();
+    let mut booster = GradientBooster::default()
+        .set_iterations(TREES)
+        .set_max_depth(DEPTH)
+        .set_learning_rate(RATE)
+        .set_min_leaf_weight(LEAST_LEAF_WEIGHT)
+        .set_l2(10.0)
+        .set_nbins(64)
+        .set_sample_method(SampleMethod::Random)
+        .set_subsample(SEEN)
+        .set_colsample_bytree(SEEN.into())
+        .set_allow_missing_splits(false)
+        .set_seed(seed);
+    let matrix = Matrix::new(&columns, rows.len(), width);
+    (booster.fit(&matrix, &labels, &weights, None)).map_err(|it| it.to_string())?;
+    Ok(booster)
 }
 
 impl Node {
@@ -104,7 +109,7 @@ mod tests {
     use super::*;
 
     #[test]
-    fn a_rule_of_two_features_is_learnt_and_stored() {
+    fn a_rule_of_two_features_is_learnt_and_stored_as_forust_has_it() {
         let row = |at: u16| {
             let (a, b) = (f32::from(at % 10), f32::from(at % 7));
             Row {
@@ -113,12 +118,16 @@ mod tests {
                 weight: 1.0,
             }
         };
-        let trees = Trees::fit(&Vec::from_iter((0..7000).map(row)), 1).unwrap();
+        let rows = Vec::from_iter((0..7000).map(row));
+        let (trees, booster) = (Trees::fit(&rows, 1).unwrap(), grow(&rows, 1).unwrap());
         let stored: Trees = serde_json::from_str(&serde_json::to_string(&trees).unwrap()).unwrap();
         assert_eq!(stored, trees);
-        for row in (0..70).map(row) {
+        for row in &rows[..70] {
+            let features = Vec::from_iter(row.features.iter().map(|&it| f64::from(it)));
+            let odds = booster.predict(&Matrix::new(&features, 1, features.len()), false)[0];
             let chance = stored.chance(&row.features);
-            assert!((chance - f64::from(u8::from(row.holds))).abs() < 0.1);
+            assert!((chance - 1.0 / (1.0 + (-odds).exp())).abs() < 1e-3);
+            assert_eq!(chance > 0.5, row.holds);
         }
     }
 }
