@@ -1,6 +1,6 @@
 //! From the name of a model to its folders.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use anyhow::{Result, bail, ensure};
 use paperdeck_checkpoints::{Hub, Parts, pretrained};
@@ -12,6 +12,10 @@ const BUILT_IN: [&str; 6] = ["default", "ranker", "textrank", "lead", "lead20", 
 
 /// `name` is a hub name, a Hugging Face folder or a run folder.
 pub fn locate(name: &str) -> Result<Models> {
+    ensure!(
+        !BUILT_IN.contains(&name) || Path::new(name).is_dir(),
+        "{name} is a built-in system, which has no folder; `slides` and `predict` take it by its name"
+    );
     let folder = Hub::from_environment().locate(name, Parts::All);
     if folder.is_err() && !name.contains('/') {
         log::info!(

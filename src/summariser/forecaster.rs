@@ -20,7 +20,7 @@ impl Forecaster {
         Ok(Self(Forecast::load(folder)?))
     }
 
-    pub fn ranking(&self, paper: &Document, rules: Rules) -> (Pool, Vec<Worded>) {
+    fn ranking(&self, paper: &Document, rules: Rules) -> (Pool, Vec<Worded>) {
         let pool = Pool::whole(paper, rules);
         let ranking = self.0.ranking(&pool, wordings);
         (pool, ranking)
@@ -30,8 +30,15 @@ impl Forecaster {
         let (pool, ranking) = self.ranking(paper, rules);
         Material {
             usual_words: Some(self.0.words(&pool)),
+            spreads_abstract: true,
             ..super::ranking::material(&pool, &ranking)
         }
+    }
+
+    /// What there is to say under each of `titles`.
+    pub fn offers(&self, paper: &Document, rules: Rules, titles: &[&str]) -> Vec<Material> {
+        let (pool, ranking) = self.ranking(paper, rules);
+        super::ranking::offers(paper, &pool, &ranking, titles)
     }
 
     /// The bullets that `slides` shows.

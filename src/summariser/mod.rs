@@ -15,6 +15,7 @@ use paperdeck_data::{Document, Entry, Prediction, Rules, Summary, Topic};
 use paperdeck_decks::Material;
 use paperdeck_model::Runtime;
 use paperdeck_train::{Content, Models};
+use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 
 use self::d2s::D2s;
@@ -46,6 +47,7 @@ pub struct Options {
 
 #[derive(Debug)]
 enum Kind {
+    Forecaster(Forecaster),
     Picker(Picker),
     ByTopic(ByTopic),
     D2s(D2s),
@@ -70,10 +72,14 @@ pub type Part = (usize, Place);
 
 impl System {
     pub fn open(name: &str, options: Options) -> Result<Self> {
-        let kind = match Picker::built_in(name, options.choice) {
-            Some(picker) => Kind::Picker(picker),
-            None if name == "lead" => Kind::ByTopic(ByTopic::lead()),
-            None => {
+        let kind = match (name, Picker::built_in(name)) {
+            // The flags of a `Choice` are about whole sentences, so with one the default is a picker.
+            ("default", _) if options.choice == Choice::default() => {
+                Kind::Forecaster(Forecaster::built_in())
+            }
+            (_, Some(picker)) => Kind::Picker(picker),
+            ("lead", None) => Kind::ByTopic(ByTopic::lead()),
+            (_, None) => {
                 options.runtime.backend.check(1, None)?;
                 Kind::stored(name)?
             }
@@ -93,6 +99,7 @@ impl System {
     /// The folders whose files decide this system's output.
     pub fn folders(&self) -> Vec<&Path> {
         match &self.kind {
+            Kind::Forecaster(_) => Vec::new(),
             Kind::Picker(picker) => picker.folder().into_iter().collect(),
             Kind::ByTopic(writers) => writers.folders().collect(),
             Kind::D2s(d2s) => d2s.folders().into(),
@@ -111,12 +118,17 @@ impl System {
             Ok(())
         };
         match &self.kind {
+            Kind::Forecaster(forecaster) => {
+                let material = |paper: &&Document| forecaster.material(paper, self.rules());
+                return Ok(papers.par_iter().map(material).collect());
+            }
             Kind::Picker(picker) => return picker.materials(papers, &self.options),
             Kind::ByTopic(writers) => writers.write(papers, &self.options, |_, _| false, add)?,
             Kind::D2s(d2s) => {
-                let rules = self.options.rules.unwrap_or_default();
-                let (titles, topics): (Vec<_>, Vec<_>) =
-                    papers.iter().map(|it| d2s::headings(it, rules)).unzip();
+                let (titles, topics): (Vec<_>, Vec<_>) = papers
+                    .iter()
+                    .map(|it| d2s::headings(it, self.rules()))
+                    .unzip();
                 d2s.write(
                     papers,
                     &titles,
@@ -133,6 +145,10 @@ impl System {
     pub fn offers(&self, papers: &[&Document], titles: &[String]) -> Result<Vec<Vec<Material>>> {
         let titles: Vec<_> = titles.iter().map(String::as_str).collect();
         match &self.kind {
+            Kind::Forecaster(forecaster) => {
+                let offers = |paper: &&Document| forecaster.offers(paper, self.rules(), &titles);
+                Ok(papers.iter().map(offers).collect())
+            }
             Kind::Picker(picker) => picker.offers(papers, &titles, &self.options),
             Kind::ByTopic(_) => bail!(
                 "this model writes by topic; --titles needs a D2S model, or one that picks sentences"
@@ -166,19 +182,23 @@ impl System {
     ) -> Result<()> {
         let papers: Vec<_> = entries.iter().map(|entry| &entry.paper).collect();
         let has_topic = |paper, topic| done((paper, Place::Topic(topic)));
+        let is_whole = |paper| Topic::ALL.into_iter().all(|topic| has_topic(paper, topic));
+        let left: Vec<_> = (0..entries.len()).filter(|&it| !is_whole(it)).collect();
+        let mut finish_whole = |at: usize, mut summary: Summary| {
+            Topic::ALL.into_iter().try_for_each(|topic| {
+                let bullets = summary.bullets.remove(&topic).unwrap_or_default();
+                finished((left[at], Place::Topic(topic)), bullets)
+            })
+        };
         match &self.kind {
+            Kind::Forecaster(forecaster) => {
+                let summary = |&paper: &usize| forecaster.summary(papers[paper], self.rules());
+                let summaries = Vec::from_par_iter(left.par_iter().map(summary));
+                (summaries.into_iter().enumerate()).try_for_each(|(at, it)| finish_whole(at, it))
+            }
             Kind::Picker(picker) => {
-                let is_whole = |paper| Topic::ALL.into_iter().all(|topic| has_topic(paper, topic));
-                let left: Vec<_> = (0..entries.len()).filter(|&it| !is_whole(it)).collect();
                 let entries: Vec<_> = left.iter().map(|&it| &entries[it]).collect();
-                picker.summaries(&entries, &self.options, |at, mut summary| {
-                    Topic::ALL.into_iter().try_for_each(|topic| {
-                        finished(
-                            (left[at], Place::Topic(topic)),
-                            summary.bullets.remove(&topic).unwrap_or_default(),
-                        )
-                    })
-                })
+                picker.summaries(&entries, &self.options, finish_whole)
             }
             Kind::ByTopic(writers) => writers.write(
                 &papers,
@@ -210,9 +230,10 @@ impl System {
             Summary::default(),
             vec![Vec::new(); entry.talk.sections.len()],
         );
+        let picks = matches!(self.kind, Kind::Forecaster(_) | Kind::Picker(_));
         for (place, bullets) in parts {
             match place {
-                Place::Topic(_) if bullets.is_empty() && matches!(self.kind, Kind::Picker(_)) => {}
+                Place::Topic(_) if bullets.is_empty() && picks => {}
                 Place::Topic(topic) => drop(summary.bullets.insert(topic, bullets)),
                 Place::Slide(slide) => slides
                     .get_mut(slide)
@@ -224,6 +245,11 @@ impl System {
             Kind::D2s(_) => d2s::prediction(entry, slides),
             _ => Prediction::new(&entry.id, &summary),
         }
+    }
+
+    /// For a system that was not trained by rules of its own.
+    fn rules(&self) -> Rules {
+        self.options.rules.unwrap_or_default()
     }
 }
 
@@ -239,7 +265,7 @@ impl Kind {
                 Content::Writer => Self::ByTopic(ByTopic::of_one(name, &folder)?),
                 Content::Scorer => Self::Picker(Picker::scorer(folder)?),
                 Content::Ranker => Self::Picker(Picker::ranker(&folder)?),
-                Content::Forecast => Self::Picker(Picker::Forecaster(Forecaster::open(&folder)?)),
+                Content::Forecast => Self::Forecaster(Forecaster::open(&folder)?),
                 Content::Retriever => bail!(
                     "{name} is only D2S's retriever; name the folder that also holds its generator"
                 ),

@@ -10,7 +10,6 @@ use paperdeck_files::progress;
 use paperdeck_train::{SentenceScorer, StoredScorer};
 use rayon::prelude::*;
 
-use super::forecaster::Forecaster;
 use super::{Options, ranking};
 
 /// What the user changes of a system's own way to choose.
@@ -29,15 +28,12 @@ pub enum Picker {
         folder: PathBuf,
         stored: StoredScorer,
     },
-    Forecaster(Forecaster),
     Oracle,
 }
 
 impl Picker {
-    pub fn built_in(name: &str, choice: Choice) -> Option<Self> {
+    pub fn built_in(name: &str) -> Option<Self> {
         Some(match name {
-            "default" if choice == Choice::default() => Self::Forecaster(Forecaster::built_in()),
-            // The flags of a `Choice` are about whole sentences.
             "default" | "ranker" => Self::Extractor(Extractor::Ranker(Ranker::built_in())),
             "textrank" => Self::Extractor(Extractor::TextRank),
             "lead20" => Self::Extractor(Extractor::Lead20),
@@ -59,7 +55,7 @@ impl Picker {
 
     /// Whether a `Choice` applies.
     pub fn gives_scores(&self) -> bool {
-        !matches!(self, Self::Oracle | Self::Forecaster(_))
+        !matches!(self, Self::Oracle)
     }
 
     pub fn folder(&self) -> Option<&Path> {
@@ -76,14 +72,10 @@ impl Picker {
         options: &Options,
         mut finished: impl FnMut(usize, Summary) -> Result<()>,
     ) -> Result<()> {
-        if !self.gives_scores() {
-            let rules = self.rules(options);
-            let summaries = entries.par_iter().map(|entry| match self {
-                Self::Forecaster(forecaster) => forecaster.summary(&entry.paper, rules),
-                _ => {
-                    let pool = Pool::of(&entry.paper, rules);
-                    pool.summary(oracle(&pool, &entry.talk.reference()))
-                }
+        if let Self::Oracle = self {
+            let summaries = entries.par_iter().map(|entry| {
+                let pool = Pool::of(&entry.paper, self.rules(options));
+                pool.summary(oracle(&pool, &entry.talk.reference()))
             });
             return (summaries.collect::<Vec<_>>().into_iter().enumerate())
                 .try_for_each(|(at, it)| finished(at, it));
@@ -98,10 +90,6 @@ impl Picker {
     }
 
     pub fn materials(&self, papers: &[&Document], options: &Options) -> Result<Vec<Material>> {
-        if let Self::Forecaster(forecaster) = self {
-            let material = |paper: &&Document| forecaster.material(paper, self.rules(options));
-            return Ok(papers.par_iter().map(material).collect());
-        }
         self.ranked(papers, options, |_, pool, it| ranking::material(pool, it))
     }
 
@@ -123,13 +111,6 @@ impl Picker {
         options: &Options,
         make: impl Fn(&Document, &Pool, &[Worded]) -> T,
     ) -> Result<Vec<T>> {
-        if let Self::Forecaster(forecaster) = self {
-            let made = papers.iter().map(|paper| {
-                let (pool, ranking) = forecaster.ranking(paper, self.rules(options));
-                make(paper, &pool, &ranking)
-            });
-            return Ok(made.collect());
-        }
         let (mut made, selection) = (Vec::new(), self.selection(options));
         self.score(papers, options, |at, pool, scores| {
             let order = selection.ranking(pool, scores).into_iter();
@@ -149,7 +130,7 @@ impl Picker {
     ) -> Result<()> {
         let pool = |paper: &&Document| Pool::of(paper, self.rules(options));
         match self {
-            Self::Oracle | Self::Forecaster(_) => bail!("this system gives sentences no scores"),
+            Self::Oracle => bail!("this system gives sentences no scores"),
             Self::Extractor(extractor) => {
                 let all: Vec<_> = papers
                     .par_iter()
@@ -186,7 +167,7 @@ impl Picker {
         let own = match self {
             Self::Extractor(extractor) => extractor.selection(),
             Self::Scorer { stored, .. } => stored.selection,
-            Self::Oracle | Self::Forecaster(_) => Selection::default(),
+            Self::Oracle => Selection::default(),
         };
         let asked = options.choice;
         Selection {

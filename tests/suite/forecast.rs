@@ -81,6 +81,7 @@ fn a_forecast_trains_alike_on_any_threads_and_exports() {
             "train default --data builtin:examples --threads {threads} -o run{threads}"
         ));
     }
+    sandbox.fails("export default -o copy", &["built-in"]);
     sandbox.succeeds("export run2 -o copy");
     assert_eq!(
         sandbox.read("run1/model/forecast.json"),
@@ -95,6 +96,13 @@ fn a_forecast_trains_alike_on_any_threads_and_exports() {
         &format!("predict --model copy {TEST_SPLIT} --words 9 -o out.jsonl"),
         &["do not apply"],
     );
+    sandbox.edit_json("copy/forecast.json", |it| {
+        it["trees"][0][1] = json!([36, 0.5, 0.0, 1.0]);
+    });
+    sandbox.fails(
+        "slides ^examples/paper.pdf --model copy",
+        &["forecast.json", "is damaged"],
+    );
     sandbox.write("copy/forecast.json", r#"{"format_version": 1}"#);
     sandbox.fails(
         "slides ^examples/paper.pdf --model copy",
@@ -106,11 +114,14 @@ fn a_forecast_trains_alike_on_any_threads_and_exports() {
 fn a_forecast_can_learn_the_validation_split_too() {
     let sandbox = Sandbox::new();
     let papers = [false, true].map(|learns| {
-        sandbox.succeeds(&format!(
+        let train = format!(
             "train default --data builtin:examples --set learn_validation={learns} -o {learns}"
-        ));
-        read_json(&sandbox.path(&format!("{learns}/model/forecast.json")))["habits"]["papers"]
-            .take()
+        );
+        let planned = sandbox.json(&format!("{train} --dry-run --json"))[0]["examples"].take();
+        sandbox.succeeds(&train);
+        let forecast = read_json(&sandbox.path(&format!("{learns}/model/forecast.json")));
+        assert_eq!(forecast["habits"]["papers"], planned);
+        planned
     });
     assert_eq!(papers, [5, 6]);
 }

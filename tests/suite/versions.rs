@@ -112,7 +112,7 @@ fn a_version_1_forecast_ranks_as_it_did() {
         paperdeck_extract::Forecast::load(&fixture("version-1/systems/forecast")).unwrap();
     let paper = serde_json::from_value(read_json(&repository("examples/papers/subtitles.json")));
     let pool = paperdeck_extract::Pool::whole(&paper.unwrap(), paperdeck_data::Rules::Default);
-    let ranking = forecast.ranking(&pool, |sentence| vec![sentence.into()]);
+    let ranking = forecast.ranking(&pool, |sentence| vec![vec![sentence.into()]]);
     let order: Vec<_> = ranking.iter().map(|it| it.sentence).collect();
     assert_eq!(
         order,

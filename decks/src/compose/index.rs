@@ -35,6 +35,11 @@ impl Terms {
         self.0.intersection(&other.0).count() as f64 / self.0.len().max(1) as f64
     }
 
+    /// As `share_in`, and a little more for an `other` that has few terms beside these.
+    fn likeness(&self, other: &Self) -> f64 {
+        self.share_in(other) + 0.2 * other.share_in(self)
+    }
+
     /// Two statements of different figures are never the same one.
     pub fn repeats(&self, other: &Self) -> bool {
         let (a, b) = (self.share_in(other), other.share_in(self));
@@ -178,20 +183,12 @@ impl Index {
             ));
         }
         let terms = Terms::of(text);
-        let scored = self.sentences.iter().enumerate().map(|(index, sentence)| {
-            let share = terms.share_in(&sentence.terms);
-            (
-                index,
-                share,
-                share
-                    + 0.2 * sentence.terms.share_in(&terms)
-                    + if is_on_topic(index) { 0.15 } else { 0.0 },
-            )
-        });
-        scored
-            .rev()
-            .max_by(|a, b| a.2.total_cmp(&b.2))
-            .map(|it| (it.0, it.1))
+        let merit = |at: usize| {
+            terms.likeness(&self.sentences[at].terms) + if is_on_topic(at) { 0.15 } else { 0.0 }
+        };
+        let scored = (0..self.sentences.len()).map(|at| (at, merit(at)));
+        let (best, _) = scored.rev().max_by(|a, b| a.1.total_cmp(&b.1))?;
+        Some((best, terms.share_in(&self.sentences[best].terms)))
     }
 
     /// For a sentence of the abstract, the most similar one under a topic, and that topic. A paper
@@ -200,10 +197,7 @@ impl Index {
         let own = Some(&self.sentences[sentence]).filter(|it| it.unit == 0)?;
         let body = (0..self.sentences.len()).filter_map(|at| Some((at, self.unit_of(at).topic?)));
         let opening = body.clone().find(|it| it.1 == Topic::Introduction)?;
-        let likeness = |at: usize| {
-            let other = &self.sentences[at].terms;
-            own.terms.share_in(other) + 0.2 * other.share_in(&own.terms)
-        };
+        let likeness = |at: usize| own.terms.likeness(&self.sentences[at].terms);
         let nearest = body.max_by(|a, b| likeness(a.0).total_cmp(&likeness(b.0)));
         Some(
             nearest

@@ -3,6 +3,7 @@
 mod facts;
 mod figures;
 mod index;
+mod items;
 mod outline;
 mod plan;
 mod polish;
@@ -29,6 +30,8 @@ pub struct Material {
     pub is_ranking: bool,
     /// Of a ranking: the words that its deck has, unless a number of slides is asked for.
     pub usual_words: Option<usize>,
+    /// A bullet from the abstract goes where the paper's text is most like it.
+    pub spreads_abstract: bool,
     /// For a bullet that was cut from a sentence, that sentence.
     pub sources: HashMap<String, String>,
 }
@@ -189,10 +192,10 @@ fn points(
             .split_once(": ")
             .filter(|it| heading.is_some_and(|heading| it.0.ends_with(heading)));
         let polished = polish::polish(after_heading.map_or(text, |it| it.1));
-        let (place, topic) = (material
-            .usual_words
-            .and_then(|_| index.in_the_body(sentence)))
-        .unwrap_or((sentence, *topic));
+        let moved = material
+            .spreads_abstract
+            .then(|| index.in_the_body(sentence));
+        let (place, topic) = moved.flatten().unwrap_or((sentence, *topic));
         let point = Point {
             topic,
             terms: Terms::of(&polished.text),

@@ -26,14 +26,14 @@ pub(super) use patterns;
 patterns! {
     LIST_MARK = r"^(?:\(?(?:\d{1,2}|[a-h]|[ivx]{1,3})\)|\d{1,2}\.|[•–-]|(?:Background|Methods?|Results|Conclusions?|Objectives?):) +";
     /// A footnote's number, or a heading that lost its line, before the sentence's own first word.
-    STRAY_START = r"^(?:\d{1,2}|\p{Lu}[^\s,.:;\x22“(]*(?: [^\s,.:;\x22“(]+){0,6}?) ((?:We|The|Our|In|To|For|This|These|Given|As|Since|Following|There|One|Each|Although|While|When|After|A|An) \p{L}\p{Ll}.*)";
+    STRAY_START = r"^(?:\d{1,2}|(?:\d(?:\.\d)+ )?\p{Lu}[^\s,.:;\x22“(]*(?: [^\s,.:;\x22“(]+){0,6}?) ((?:We|The|Our|In|To|For|This|These|Given|As|Since|Following|There|One|Each|Although|While|When|After|A|An) \p{L}\p{Ll}.*)";
     BRACKETS = r" ?(?:\((?:[^()]|\([^()]*\))*\)|\[[^\[\]]*\])";
     CITATION = format!(r#"^ ?(?:{NUMERIC_CITATION}|[(\[](?:.*\p{{Lu}}.*[ ,])?{YEAR}(?:[,;:].*)?[)\]]|\[[A-Z][A-Za-z+]{{1,5}}\d\d.*\])$|et al\b"#);
     POINTER = format!(r"{PLACE}|^ ?\((?:see|cf\.?|shown|described) |https?:|www\.");
     /// A citation that is a part of the sentence cannot be taken out.
     CITED_AS_NOUN = format!(r"(?:^|\b(?:[Ii]n|of|by|from|to|with|see|[Ff]ollowing|than|and|[Uu]nlike|[Ll]ike|range|interval|[Rr]efs?\.) ){NUMERIC_CITATION}");
     ASIDE = format!(r"(?:^|,? )(?:(?:[Aa]s|which (?:is|are)) )(?:(?:is|are|can be|we will|will be|we) )?(?:shown|seen|illustrated|described|discussed|depicted|reported|explained|summari[sz]ed|detailed|mentioned|noted|presented|listed|defined|see|show) (?:in {PLACE}(?: and \d+)?|above|below|earlier|before|previously),?|^(?:In|From|According to) {PLACE},|[,;] see {PLACE}|^{PLACE} (?:also |clearly )?(?:shows|demonstrates|reveals|illustrates) that");
-    OPENER = r"^(?:(?:However|Moreover|Furthermore|Further|Therefore|Thus|Hence|Also|Additionally|Finally|First(?:ly)?|Second(?:ly)?|Third(?:ly)?|Next|Then|Lastly|Last|Similarly|Likewise|Consequently|Accordingly|Nevertheless|Nonetheless|Instead|Indeed|Specifically|Particularly|Basically|More (?:specifically|precisely|importantly|formally)|Formally|Notably|Interestingly|Importantly|Unfortunately|Surprisingly|Intuitively|Overall|Meanwhile|Besides|Conversely|Alternatively|Still|Yet|So|Here|Now|Again|Clearly|Obviously|Subsequently|Afterwards?|That is|What(?:.s| is) more|In (?:addition|particular|contrast|fact|summary|conclusion|short|general|other words|turn|this (?:paper|work|study|article|section|report))|By contrast|On the (?:other hand|one hand|contrary)|As (?:a result|a consequence|such|expected)|For (?:example|instance|this (?:reason|purpose))|To (?:this end|that end|sum up|summari[sz]e|conclude|do (?:so|this))|At the same time),|(?:Moreover|Furthermore|Therefore|Thus|Hence|But|And|Yet|Finally|Then) |(?:However|So|Overall|Here|In this (?:paper|work|study|section))(?: (?:we|the|it|our|a)\b)|(?:Note|Notice|Recall|We note|We (?:can )?(?:see|observe)|It (?:should be noted|can be seen|is worth noting)) that) *";
+    OPENER = r"^(?:(?:However|Moreover|Furthermore|Further|Therefore|Thus|Hence|Also|Additionally|Finally|First(?:ly)?|Second(?:ly)?|Third(?:ly)?|Next|Then|Lastly|Last|Similarly|Likewise|Consequently|Accordingly|Nevertheless|Nonetheless|Instead|Indeed|Specifically|Particularly|Basically|More (?:specifically|precisely|importantly|formally)|Formally|Notably|Interestingly|Importantly|Unfortunately|Surprisingly|Intuitively|Overall|Meanwhile|Besides|Conversely|Alternatively|Still|Yet|So|Here|Now|Again|Clearly|Obviously|Subsequently|Afterwards?|That is|What(?:.s| is) more|In (?:a word|addition|particular|contrast|fact|summary|conclusion|short|general|other words|turn|this (?:paper|work|study|article|section|report))|By contrast|On the (?:other hand|one hand|contrary)|As (?:a result|a consequence|such|expected)|For (?:example|instance|this (?:reason|purpose))|To (?:this end|that end|sum up|summari[sz]e|conclude|do (?:so|this))|At the same time),|(?:Moreover|Furthermore|Therefore|Thus|Hence|But|And|Yet|Finally|Then) |(?:However|So|Overall|Here|In this (?:paper|work|study|section))(?: (?:we|the|it|our|a)\b)|(?:Note|Notice|Recall|We note|We (?:can )?(?:also )?(?:see|observe)|It (?:should be noted|can (?:also )?be (?:seen|observed)|is worth noting)) that) *";
     INTERJECTION = r", (?:however|therefore|thus|though|in turn|for example|for instance|on the other hand|in contrast),";
     FILLER = r"\b(We|we) (?:also|then|further|therefore|thus|now|next|additionally|first) ";
     /// Where a sentence can stop and still be whole.
@@ -102,7 +102,8 @@ pub(super) fn finished(sentence: &str, mut text: String) -> Polished {
         && symbol_share(&text.replace(char::is_numeric, "n")) < 0.2
         && !BROKEN.is_match(&text)
         && (text.contains(": ") || super::titles::run_in_heading(&text).is_none());
-    let leans_back = LEANS_BACK.is_match(&text) && !STANDS_ALONE.is_match(&text);
+    let leans_back =
+        LEANS_BACK.is_match(&text.replace(" such as ", " ")) && !STANDS_ALONE.is_match(&text);
     Polished {
         text,
         is_whole,
@@ -279,6 +280,7 @@ mod tests {
                 "We test probes of Lee et al.",
             ),
             ("4 The core stays warm.", "The core stays warm."),
+            ("2.1 Heap probes We test two probes.", "We test two probes."),
             ("Vitamin A helps wet heaps.", "Vitamin A helps wet heaps."),
             (
                 "Thus, fastText wins in 2019 and in 2020.",
@@ -302,11 +304,13 @@ mod tests {
             "The loss is defined as: where m is the margin.",
             "The rest of this paper is organized in five parts.",
             "This makes the heap rot faster.",
+            "Errors such as these are caused by rain.",
             "Training Details.",
         ] {
             assert!(!is_presentable(sentence), "{sentence}");
         }
         assert!(is_presentable("This paper presents a cheap probe."));
+        assert!(is_presentable("Cheap probes such as ours save work."));
     }
 
     #[test]

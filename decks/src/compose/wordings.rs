@@ -5,6 +5,7 @@ use std::sync::LazyLock;
 use paperdeck_data::printable;
 use regex::Regex;
 
+use super::items::items;
 use super::polish::{
     QUALIFIER, SUBORDINATE, can_stop, capitalised, finished, is_clause, patterns, polish, tidied,
     without_brackets, words,
@@ -19,7 +20,10 @@ patterns! {
     /// A purpose, a reason or a source, without which the main clause still holds.
     LEAD_IN = r"^(?:To|In order to|Inspired by|Motivated by|Following|Unlike|Similar(?:ly)? to|Based on|Building on|Since|Because|As|Due to|In contrast (?:to|with)|In addition to|Instead of|Rather than|Like|In line with|For (?:simplicity|efficiency|comparison|brevity|completeness))\b[^,]*, ((?:we|our|the|a|an|it is|there)\b.*)";
     /// What the authors state as a fact.
-    FINDING = r"^(?:(?:We|Our \w+(?: \w+)?|(?:The |These |Experimental |Empirical )?(?:[Rr]esults|[Ee]xperiments)(?: on [^,]{1,60}?)?) (?:have |also |clearly |empirically )*(?:show|shows|shown|showed|find|found|demonstrates?|demonstrated|observed?|reveals?|confirms?|note|noticed?|see)) that (.*)";
+    FINDING = r"^(?:(?:We|Our \w+(?: \w+)?|(?:The |These |Experimental |Empirical )?(?:[Rr]esults|[Ee]xperiments)(?: on [^,]{1,60}?)?) (?:have |can |also |clearly |empirically )*(?:show|shows|shown|showed|find|found|demonstrates?|demonstrated|observed?|reveals?|confirms?|conclude|note|noticed?|see)) that (.*)";
+    SECOND_FINDING = r"(?:,|,? and|,? but) that ";
+    /// As in "that is" and "and that of".
+    NO_FINDING = r"^(?:of|is|in|for|from|on|with)\b";
     /// Where a second statement starts.
     SECOND_CLAUSE = r"(?:; |: |, and |, so |, thus |, therefore )((?:we|our|the|a|an|each|[A-Z]\w+)\b.*)";
     /// Where what follows only adds a detail, an example, a means or a reason.
@@ -30,11 +34,21 @@ patterns! {
     /// Variables that only the paper explains.
     FORMAL = r"(?:[ (][\p{L}--[aAI]][ ,.)].*){2}| \p{L} [\p{L}\d][ ,.]|[|{}<>≤≥∼×→]|^[\p{L}--[I]] is\b|\bdenotes?\b";
     /// Parts of captions and lists, answers to an earlier sentence, and what a lost link or footnote leaves.
-    STRAY = r"^(?:Was|Or|However|Also|Instead|Not only|If (?:yes|so|not)|Details of|Examples? of|Step \d|As (?:can be|demonstrated))\b|\bEquation [a-z]|\b(?:in bold|is given by)\b|•|[a-km-z]{2}\. [a-z]|\.\.|\b(?:in|by|of|to|is|are),|\? |\b(?:at|al\.,|[a-z]{5,} \d{1,2}|: \d)\.$|[:(] ?\(?1[.)][^2]*$|, e\.g\.,? [a-z]+ the\b";
+    STRAY = r"^(?:Was|Or|However|Also|Instead|Not only|If (?:yes|so|not)|Details of|Examples? of|Step \d|As (?:can be|demonstrated)|E\.g|I\.e|The following)\b|\b(?:[Pp]lease|Let us)\b|\bEquation [a-z]|\b(?:in bold|is given by)\b|•|(?:[a-km-z]{2}|\))\. [a-z]|\.\.|\b(?:in|by|of|to|is|are),|\? |\b(?:at|al\.,|[a-z]{5,} \d{1,2}|: \d)\.$|[:(] ?\(?1[.)][^2]*$|, e\.g\.,? [a-z]+ the\b";
+    /// A citation stood here as a noun.
+    HOLED = r"\bby (?:is|are|was|were|has|have)\b|^\S+ et al\.,";
+    HEADING = r"^\w+ (?:to|of|with|on|and)(?: \S+){1,4}\.$";
+    /// A heading's, a footnote's or a figure's number, and not a count.
+    NUMBERED = r#"^\d{1,2}(?:\.\d+)*:? (?:["“]|\p{Lu}\p{Ll}|(?:shows|gives|presents|illustrates|lists)\b)"#;
 }
 
-/// Those that can stand alone on a slide.
-pub fn wordings(sentence: &str) -> Vec<String> {
+/// For each statement of `sentence`, the wordings that can stand alone on a slide.
+pub fn wordings(sentence: &str) -> Vec<Vec<String>> {
+    let all = items(sentence).into_iter().map(|it| of_statement(&it));
+    all.filter(|it| !it.is_empty()).collect()
+}
+
+fn of_statement(sentence: &str) -> Vec<String> {
     if words(sentence) > LONGEST_SENTENCE {
         return Vec::new();
     }
@@ -49,7 +63,9 @@ pub fn wordings(sentence: &str) -> Vec<String> {
     let polished = finished.filter(|it| it.is_whole).map(|it| polish(&it.text));
     let sound = (polished.chain([polish(sentence)]))
         .filter(|it| it.is_whole && !it.leans_back)
-        .filter(|it| !FORMAL.is_match(&it.text) && !STRAY.is_match(&it.text));
+        .filter(|it| !FORMAL.is_match(&it.text) && !STRAY.is_match(&it.text))
+        .filter(|it| !HOLED.is_match(&it.text) && !NUMBERED.is_match(&it.text))
+        .filter(|it| !HEADING.is_match(&it.text) || is_clause(&it.text));
     let mut texts: Vec<_> = sound.map(|it| it.text).collect();
     texts.sort();
     texts.dedup();
@@ -77,6 +93,7 @@ fn main_clauses(text: &str) -> Vec<String> {
     };
     let main = after(&LEAD_IN, text).filter(|it| !POINTING.is_match(it));
     let finding = after(&FINDING, main.as_deref().unwrap_or(text));
+    let finding = finding.and_then(|it| first_finding(&it));
     // "If A: B" and "They claim that A; B" do not state B.
     let first = SECOND_CLAUSE
         .find(text)
@@ -84,6 +101,18 @@ fn main_clauses(text: &str) -> Vec<String> {
     let is_plain = !SUBORDINATE.is_match(first) && !EMBEDDING.is_match(first);
     let second = after(&SECOND_CLAUSE, text).filter(|it| is_plain && !POINTING.is_match(it));
     [main, finding, second].into_iter().flatten().collect()
+}
+
+/// What "We show that A and that B" says first.
+fn first_finding(findings: &str) -> Option<String> {
+    let Some(joint) = SECOND_FINDING.find(findings) else {
+        return Some(findings.into());
+    };
+    let (head, rest) = (&findings[..joint.start()], &findings[joint.end()..]);
+    if NO_FINDING.is_match(rest) {
+        return Some(findings.into());
+    }
+    can_stop(head, joint.as_str(), rest, SHORTEST_PART).then(|| format!("{head}."))
 }
 
 fn heads(text: &str) -> Vec<String> {
@@ -118,7 +147,9 @@ mod tests {
     #[test]
     fn a_sentence_offers_its_main_clause_and_its_head() {
         assert_eq!(
-            wordings("To save work, we put one probe in each heap, which the crew reads daily."),
+            of_statement(
+                "To save work, we put one probe in each heap, which the crew reads daily."
+            ),
             [
                 "To save work, we put one probe in each heap, which the crew reads daily.",
                 "To save work, we put one probe in each heap.",
@@ -126,8 +157,40 @@ mod tests {
                 "We put one probe in each heap.",
             ]
         );
-        let finding = wordings("Our results show that warm heaps are ready a week sooner.");
+        let finding = of_statement("Our results show that warm heaps are ready a week sooner.");
         assert_eq!(finding[1], "Warm heaps are ready a week sooner.");
+    }
+
+    #[test]
+    fn of_two_findings_the_first_stands_alone() {
+        let both = "We find that warm heaps are ready a week sooner and that rain is no help.";
+        assert_eq!(of_statement(both), [both]);
+        let both = both.replace("no help", "a help");
+        assert_eq!(
+            of_statement(&both),
+            ["Warm heaps are ready a week sooner.", &both]
+        );
+    }
+
+    #[test]
+    fn another_that_starts_no_second_finding() {
+        for claim in [
+            "probes are right on most of our heaps, that is, when the core is dry.",
+            "probes have closed the gap between our costs and that of the crew.",
+        ] {
+            let offered = of_statement(&format!("We find that {claim}"));
+            assert!(offered.len() == 2 && offered.iter().all(|it| it.ends_with(&claim[1..])));
+        }
+    }
+
+    #[test]
+    fn a_list_offers_each_item() {
+        assert_eq!(
+            wordings(
+                "We make two contributions: • We build a cheap probe. • We test probes on heaps."
+            ),
+            [["We build a cheap probe."], ["We test probes on heaps."]]
+        );
     }
 
     #[test]
@@ -148,9 +211,12 @@ mod tests {
             "The probe is better than the crew (according to its maker) on most days.",
             "We measure the core of each heap, its surface, and the air around it.",
             "The probe is hard to place for several reasons: heat, damp and rats.",
+            "We would like to know the week in which a heap is ready.",
+            "Larger heaps rot faster.",
+            "8 GPUs train the model for one week.",
             "Is the probe better than the crew, which knows the site?",
         ] {
-            assert_eq!(wordings(sentence), [sentence]);
+            assert_eq!(of_statement(sentence), [sentence]);
         }
     }
 
@@ -161,8 +227,12 @@ mod tests {
             "The heat h of heap k is the mean of its probes.",
             "The best results are in bold.",
             "Our code and data are available at.",
+            "A probe that was built by was used in each heap.",
+            "2 shows the heat of all heaps in the first week.",
+            "3 Background Compost Heaps And Their Many Uses.",
+            "Comparison to older heap probes.",
         ] {
-            assert_eq!(wordings(sentence), [""; 0]);
+            assert_eq!(of_statement(sentence), [""; 0]);
         }
     }
 }

@@ -60,27 +60,32 @@ impl Wording {
     }
 }
 
-/// Each sentence that is `offered` any wording, best first.
-pub fn best_first(pool: &Pool, chances: &Chances<'_>, offered: Vec<Vec<String>>) -> Vec<Worded> {
+/// Each statement that is `offered`, as its sentence's index and its wordings, best first.
+pub fn best_first(
+    pool: &Pool,
+    chances: &Chances<'_>,
+    offered: Vec<(usize, Vec<String>)>,
+) -> Vec<Worded> {
+    let (sentences, offered): (Vec<_>, Vec<_>) = offered.into_iter().unzip();
     let weighed = |texts: Vec<_>| texts.into_iter().map(|it| Wording::new(pool, it)).collect();
     let offered: Vec<Vec<_>> = offered.into_iter().map(weighed).collect();
     let (mut said, mut chosen) = (HashMap::new(), Vec::new());
     let mut waiting = Waiting::new((0..offered.len()).filter(|&at| !offered[at].is_empty()));
-    let best_of = |sentence: usize, said: &HashMap<&[Word], usize>| {
-        let gains = offered[sentence]
+    let best_of = |statement: usize, said: &HashMap<&[Word], usize>| {
+        let gains = offered[statement]
             .iter()
             .map(|it| (it.gain(chances, said), it));
         let profit = |(gain, wording): &(f64, &Wording)| gain - WORD_PRICE * wording.cost;
         let best = gains.max_by(|a, b| profit(a).total_cmp(&profit(b)));
-        let (gain, wording) = best.expect("only sentences with a wording wait");
+        let (gain, wording) = best.expect("only statements with a wording wait");
         (gain / wording.cost, wording)
     };
-    while let Some(sentence) = waiting.take_best(|it| best_of(it, &said).0) {
-        let (_, best) = best_of(sentence, &said);
+    while let Some(statement) = waiting.take_best(|it| best_of(it, &said).0) {
+        let (_, best) = best_of(statement, &said);
         for (gram, count) in &best.grams {
             *said.entry(&gram[..]).or_default() += count;
         }
-        let text = best.text.clone();
+        let (sentence, text) = (sentences[statement], best.text.clone());
         chosen.push(Worded { sentence, text });
     }
     chosen
@@ -108,7 +113,7 @@ mod tests {
             &[],
         ];
         let offered = offered.map(|texts| texts.iter().map(|&it| it.into()).collect());
-        let chosen = best_first(&pool, &chances.collect(), offered.into());
+        let chosen = best_first(&pool, &chances.collect(), (0..).zip(offered).collect());
         assert_eq!(
             Vec::from_iter(chosen.iter().map(|it| it.sentence)),
             [0, 2, 1]

@@ -32,6 +32,9 @@ struct Uses {
 /// Capitalised, in brackets, after a mark, and hyphenated to the token before.
 type Shape = [bool; 4];
 
+/// The features of a word, and of a pair.
+pub const WIDTHS: [usize; 2] = [32, 76];
+
 /// Stored trees name features by their place, so a new one goes last.
 pub fn of<'a>(pool: &'a Pool, scores: &[f64], habits: &Habits) -> BTreeMap<&'a [Word], Vec<f32>> {
     let uses = gather(pool, scores);

@@ -29,6 +29,8 @@ const WEIGHTING_WORDS: f64 = 600.0;
 /// A deck's length grows with this power of its paper's.
 const GROWTH: f64 = 0.35;
 const USUAL_PAPER_WORDS: f64 = 4200.0;
+/// What `each_use` puts before a gram's own.
+const USE_FEATURES: usize = 4;
 
 #[derive(Clone, PartialEq, Serialize, Deserialize)]
 pub struct Forecast {
@@ -55,7 +57,14 @@ impl Forecast {
     pub const STEPS: usize = 2 * trees::TREES;
 
     pub fn load(folder: &Path) -> Result<Self, FileError> {
-        read_versioned(&folder.join(Self::FILE), FORMAT_VERSION, "a forecast")
+        let path = folder.join(Self::FILE);
+        let forecast: Self = read_versioned(&path, FORMAT_VERSION, "a forecast")?;
+        let mut kinds = forecast.trees.iter().zip(evidence::WIDTHS);
+        if kinds.any(|(trees, width)| !trees.reads_only(USE_FEATURES + width)) {
+            let problem = "is damaged: a tree asks for a feature that there is not";
+            return Err(FileError::new(&path, problem));
+        }
+        Ok(forecast)
     }
 
     pub fn save(&self, folder: &Path) -> Result<(), FileError> {
@@ -90,14 +99,17 @@ impl Forecast {
         })
     }
 
-    /// Every sentence of a `Pool::whole`, best first, in the best of its `wordings`. Those that
-    /// have none come last, as they are.
-    pub fn ranking(&self, pool: &Pool, wordings: fn(&str) -> Vec<String>) -> Vec<Worded> {
+    /// Every statement of a `Pool::whole`, best first, in the best of its `wordings`. Sentences that
+    /// offer none come last, as they are.
+    pub fn ranking(&self, pool: &Pool, wordings: fn(&str) -> Vec<Vec<String>>) -> Vec<Worded> {
         let offered = Vec::from_par_iter(pool.sentences.par_iter().map(|it| wordings(&it.text)));
         let scores = self.ranker.scores(pool);
         let mut rough = best_first(&scores);
         rough.retain(|&at| offered[at].is_empty());
-        let mut ranking = choice::best_first(pool, &self.chances(pool, &scores), offered);
+        let statements = (offered.into_iter().enumerate())
+            .flat_map(|(at, statements)| statements.into_iter().map(move |it| (at, it)));
+        let chances = self.chances(pool, &scores);
+        let mut ranking = choice::best_first(pool, &chances, statements.collect());
         ranking.extend(rough.into_iter().map(|at| Worded::whole(pool, at)));
         ranking
     }
@@ -164,4 +176,20 @@ fn each_use(features: &[f32]) -> impl Iterator<Item = Vec<f32>> {
         let left = [count, 1e3 * features[1], count * features[8]].map(|it| it / nth);
         [&[nth], &left[..], features].concat()
     })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::tests::pool;
+
+    #[test]
+    fn rows_are_as_wide_as_stored_trees_are_checked_for() {
+        let (pool, talk) = (pool("Heaps need air."), Vec::new());
+        let rows = Lesson { pool, talk }.rows(&Ranker::built_in(), &Habits::of([].into_iter()));
+        assert_eq!(
+            rows.map(|it| it[0].features.len()),
+            evidence::WIDTHS.map(|it| USE_FEATURES + it)
+        );
+    }
 }

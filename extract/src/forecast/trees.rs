@@ -41,6 +41,10 @@ impl Trees {
         self.0.iter().map(Node::leaves).sum()
     }
 
+    pub fn reads_only(&self, columns: usize) -> bool {
+        self.0.iter().all(|it| it.reads_only(columns))
+    }
+
     pub fn chance(&self, features: &[f32]) -> f64 {
         let odds: f32 = self.0.iter().map(|it| it.value(features)).sum();
         1.0 / (1.0 + f64::from(-odds).exp())
@@ -92,12 +96,21 @@ impl Node {
         }
     }
 
+    fn reads_only(&self, columns: usize) -> bool {
+        match self {
+            Self::Leaf(_) => true,
+            Self::Fork(fork) => {
+                fork.0 < columns && fork.2.reads_only(columns) && fork.3.reads_only(columns)
+            }
+        }
+    }
+
     fn value(&self, features: &[f32]) -> f32 {
         match self {
             Self::Leaf(value) => *value,
             Self::Fork(fork) => {
                 let (column, threshold, below, above) = &**fork;
-                let is_below = features.get(*column).is_some_and(|it| it < threshold);
+                let is_below = features[*column] < *threshold;
                 if is_below { below } else { above }.value(features)
             }
         }

@@ -34,9 +34,7 @@ impl Request<'_> {
         };
         let staged = StagedFolder::new(&site.place.model())?;
         let steps = if self.config.system == SystemKind::Forecast {
-            let more = validation.iter().filter(|_| self.config.learn_validation);
-            let entries: Vec<_> = train.iter().chain(more).cloned().collect();
-            self.forecast(&entries)?.save(staged.path())?;
+            self.forecast(&self.learnt(dataset))?.save(staged.path())?;
             Forecast::STEPS
         } else {
             let tried = self.rankers(train).map(|it| (self.merit(&it, dataset), it));
@@ -51,6 +49,21 @@ impl Request<'_> {
             best_step: 0,
             validation: None,
         }))
+    }
+
+    /// The papers that the weights are fitted to.
+    fn learnt(&self, dataset: &Dataset) -> Vec<Entry> {
+        let takes_both = self.config.system == SystemKind::Forecast && self.config.learn_validation;
+        let more = dataset
+            .split(Split::Validation)
+            .iter()
+            .filter(|_| takes_both);
+        dataset
+            .split(Split::Train)
+            .iter()
+            .chain(more)
+            .cloned()
+            .collect()
     }
 
     fn rankers(&self, train: &[Entry]) -> [Ranker; 3] {
@@ -87,7 +100,7 @@ impl Request<'_> {
     /// From the time of a fit on a few papers.
     pub(super) fn estimate_light(&self) -> Result<Estimate, TrainError> {
         let (dataset, _) = (self.papers()?, self.site(self.config, None)?);
-        let [train, validation] = [Split::Train, Split::Validation].map(|it| dataset.split(it));
+        let (train, validation) = (&self.learnt(dataset), dataset.split(Split::Validation));
         let (sample, start) = (&train[..train.len().min(8)], Instant::now());
         let source_tokens = sizes(train).sources.iter().sum();
         let (model, steps, trained_parameters, papers, bytes_a_word) = match self.config.system {
