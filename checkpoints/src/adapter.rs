@@ -67,19 +67,30 @@ pub fn checksum_of(weights: &Weights) -> u32 {
     crc32c::crc32c(bytemuck::cast_slice(&sums))
 }
 
+fn read_settings(folder: &Path) -> Result<(Settings, Base), FileError> {
+    let path = folder.join(BASE_RECORD);
+    let record: BaseRecord = read_versioned(&path, FORMAT_VERSION, "a base model's record")?;
+    let settings: Settings = read_json(&folder.join(SETTINGS), "an adapter's config")?;
+    let base = Base {
+        name: settings.base_model_name_or_path.clone(),
+        checksum: record.checksum,
+    };
+    Ok((settings, base))
+}
+
+/// Of the adapter in `folder`, whose tensors stay unread.
+pub(crate) fn base_of(folder: &Path) -> Result<Base, FileError> {
+    Ok(read_settings(folder)?.1)
+}
+
 impl StoredAdapter {
     /// None if `folder` holds a whole model.
     pub fn load(folder: &Path, config: &Config) -> Result<Option<Self>, FileError> {
         if !is_adapter_folder(folder) {
             return Ok(None);
         }
-        let record: BaseRecord = read_versioned(
-            &folder.join(BASE_RECORD),
-            FORMAT_VERSION,
-            "a base model's record",
-        )?;
+        let (settings, base) = read_settings(folder)?;
         let path = folder.join(SETTINGS);
-        let settings: Settings = read_json(&path, "an adapter's config")?;
         let is_set = |value: &Value| ![json!(null), json!(false), json!({})].contains(value);
         if let Some(key) =
             (UNSUPPORTED.iter()).find(|&&it| settings.others.get(it).is_some_and(is_set))
@@ -102,10 +113,7 @@ impl StoredAdapter {
                 alpha: settings.lora_alpha,
                 layers,
             },
-            base: Base {
-                name: settings.base_model_name_or_path,
-                checksum: record.checksum,
-            },
+            base,
         }))
     }
 

@@ -6,6 +6,7 @@ use paperdeck_files::{FileError, read_json, write_json};
 use paperdeck_model::{Config, Weights};
 use serde_json::{Map, Value};
 
+use crate::adapter::{base_of, is_adapter_folder};
 use crate::config::{self, Fields};
 use crate::generation::{self, GenerationConfig};
 use crate::tokenizer::{TOKENIZER_FILES, Tokenizer};
@@ -138,12 +139,9 @@ impl Description {
 /// An adapter that has no tokeniser takes its base model's.
 fn load_tokenizer(folder: &Path, config: &Config) -> Result<Tokenizer, FileError> {
     let lacks_one = !TOKENIZER_FILES.iter().any(|it| folder.join(it).exists());
-    let owner = match lacks_one
-        .then(|| StoredAdapter::load(folder, config))
-        .transpose()?
-    {
-        Some(Some(adapter)) => adapter.base.locate(folder, Parts::WithoutWeights)?,
-        _ => folder.to_owned(),
+    let owner = match lacks_one && is_adapter_folder(folder) {
+        true => base_of(folder)?.locate(folder, Parts::WithoutWeights)?,
+        false => folder.to_owned(),
     };
     Tokenizer::load(&owner, Some(config.family))
 }

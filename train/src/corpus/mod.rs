@@ -3,9 +3,7 @@
 mod encoding;
 mod sides;
 
-use paperdeck_data::{
-    Dataset, Entry, Pair, PerTopic, Rules, Split, Topic, bullets, cleaning, sentences,
-};
+use paperdeck_data::{Dataset, Entry, Pair, Split, Topic, bullets, cleaning, sentences};
 use paperdeck_extract::{Collection, best_first};
 use rayon::prelude::*;
 
@@ -39,13 +37,8 @@ impl Lessons {
         topics: &[Topic],
         config: &TrainConfig,
     ) -> Vec<Self> {
-        let of_all = |sides: fn(&Entry, Rules) -> PerTopic<Sides<'_>>| {
-            [Split::Train, Split::Validation].map(|split| {
-                let entries = dataset.split(split).par_iter();
-                Vec::from_par_iter(entries.flat_map(|it| sides(it, config.rules)))
-            })
-        };
-        let restated = (config.rewrite_words > 0).then(|| of_all(Sides::restated));
+        let restated = (config.rewrite_words > 0)
+            .then(|| of_both_splits(dataset, |it| Sides::restated(it, config.rules)));
         let restated = restated.filter(|[train, _]| {
             if train.is_empty() {
                 log::warn!("no training slide draws on a sentence of its paper, so the models learn from whole topics");
@@ -55,7 +48,7 @@ impl Lessons {
         let shortlist = restated
             .as_ref()
             .map(|_| Recipe::shortlist(config.rewrite_words));
-        let whole = of_all(Sides::whole);
+        let whole = of_both_splits(dataset, |it| Sides::whole(it, config.rules));
         let [train, validation] = restated.as_ref().unwrap_or(&whole);
         let lessons = topics.iter().map(|&topic| {
             let own = |all: &[(Topic, Sides<'a>)]| -> Vec<_> {
@@ -144,10 +137,10 @@ impl Lessons {
     }
 }
 
-fn of_both_splits<'a>(
+fn of_both_splits<'a, All: IntoParallelIterator>(
     dataset: &'a Dataset,
-    sides: impl Fn(&'a Entry) -> Vec<Sides<'a>> + Sync,
-) -> [Vec<Sides<'a>>; 2] {
+    sides: impl Fn(&'a Entry) -> All + Sync,
+) -> [Vec<All::Item>; 2] {
     [Split::Train, Split::Validation]
         .map(|split| dataset.split(split).par_iter().flat_map(&sides).collect())
 }
