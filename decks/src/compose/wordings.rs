@@ -175,12 +175,14 @@ mod tests {
     #[test]
     fn another_that_starts_no_second_finding() {
         for claim in [
-            "probes are right on most of our heaps, that is, when the core is dry.",
+            "probes are right on most of our heaps and that is why the crew trusts probes.",
             "probes have closed the gap between our costs and that of the crew.",
         ] {
-            let offered = of_statement(&format!("We find that {claim}"));
-            assert!(offered.len() == 2 && offered.iter().all(|it| it.ends_with(&claim[1..])));
+            let whole = format!("We find that {claim}");
+            assert_eq!(of_statement(&whole), [capitalised(claim), whole]);
         }
+        let narrowed = "We find that probes are right on most heaps, that is, on the dry ones.";
+        assert_eq!(of_statement(narrowed), [""; 0]);
     }
 
     #[test]
