@@ -76,16 +76,10 @@ impl Recipe {
         let (ranker, pool) = (self.shortlist.as_ref()?, Pool::of(paper, rules));
         let scores = ranker.scores(&pool);
         let picked = ranker.selection.choose(&pool, &scores).len();
-        let ranking = ranker
-            .selection
-            .ranking(&pool, &scores)
-            .into_iter()
-            .enumerate();
-        let own = ranking
-            .filter(|it| pool.sentences[it.1].topic == topic)
-            .enumerate();
-        let kept = own.take_while(|(count, (rank, _))| *count < FEWEST || *rank < picked);
-        let mut summary = pool.summary(kept.map(|it| it.1.1));
+        let ranking = ranker.selection.ranking(&pool, &scores).into_iter();
+        let is_own = |&sentence: &usize| pool.sentences[sentence].topic == topic;
+        let own_picks = ranking.clone().take(picked).filter(is_own).count();
+        let mut summary = pool.summary(ranking.filter(is_own).take(own_picks.max(FEWEST)));
         Some(summary.bullets.remove(&topic).unwrap_or_default())
     }
 
