@@ -202,7 +202,8 @@ def test_html_steps_by_keyboard_and_prints_a_slide_a_page(decks, tmp_path):
                 assert shown.locator("li").all_inner_texts() == bullets(slide)
                 assert page.evaluate(OVERFLOWING) == []
             page.keyboard.press("ArrowLeft")
-            assert page.url.endswith(f"#{len(deck['slides'])}")
+            # `page.url` learns of the change later, by an event.
+            assert page.evaluate("location.hash") == f"#{len(deck['slides'])}"
             assert page.evaluate("[...document.images].every(it => it.naturalWidth > 100)")
         page.pdf(path=tmp_path / "printed.pdf", prefer_css_page_size=True)
         assert len(pages(tmp_path / "printed.pdf")) == len(deck["slides"]) + 1
