@@ -87,6 +87,59 @@ fn the_length_is_honoured_with_any_summariser() {
 }
 
 #[test]
+fn a_title_is_continued_only_when_no_subheading_or_earlier_slide_fits() {
+    let introduction = [
+        "Compost sites turn their heaps every week.",
+        "Turning is costly in fuel and labour.",
+        "We build a cheap probe.",
+        "We test it on forty heaps.",
+        "The trial lasted one summer.",
+        "Alerts have halved the turns.",
+    ];
+    let method = [
+        ("Probe", "A thermistor is buried in the core."),
+        ("Radio", "Readings are sent each hour."),
+        ("Rule", "Falling heat is the signal."),
+        ("Alert", "The crew is told by phone."),
+    ];
+    let mut sections = vec![
+        json!({"number": "1", "heading": "Introduction", "text": introduction.join(" ")}),
+        json!({"number": "2", "heading": "Design", "text": ""}),
+    ];
+    for (at, (heading, text)) in (1..).zip(method) {
+        sections.push(json!({"number": format!("2.{at}"), "heading": heading, "text": text}));
+    }
+    let sandbox = Sandbox::new();
+    sandbox.write(
+        "paper.json",
+        json!({"title": "Heaps", "sections": sections}).to_string(),
+    );
+    let deck = sandbox.json("slides paper.json --model lead --bullets 2 --format json");
+    let titles = [
+        "Introduction",
+        "This Work",
+        "This Work (continued)",
+        "Design",
+        "Rule / Alert",
+    ];
+    assert_eq!(texts(&deck["slides"], "title"), titles);
+}
+
+#[test]
+fn an_endless_sentence_is_cut_to_one_slide() {
+    let sandbox = Sandbox::new();
+    for (piece, end) in [(" warmth", " warmth …"), ("é", "é …")] {
+        let text = format!("Heaps{}", piece.repeat(2000));
+        sandbox.write("paper.md", format!("# Heaps\n\n## Introduction\n\n{text}"));
+        for model in ["default", "lead"] {
+            let shown = sandbox.succeeds(&format!("slides paper.md --model {model} --slides 4"));
+            assert_eq!(shown.stdout.matches("## ").count(), 1, "{model}");
+            assert!(shown.stdout.trim_end().ends_with(end), "{}", shown.stdout);
+        }
+    }
+}
+
+#[test]
 fn an_invented_number_or_name_never_reaches_a_slide() {
     let text = fs::read_to_string(repository("examples/papers/compost.json")).unwrap();
     let paper = paperdeck_data::parse_document(&text, "p".as_ref())

@@ -1,6 +1,7 @@
 //! From a paper and what a summariser says of it, to slides.
 
 mod facts;
+mod faults;
 mod figures;
 mod index;
 mod items;
@@ -220,6 +221,7 @@ fn points(
             match points.iter_mut().find(|it| it.topic == topic) {
                 Some(point) => point.leans_back = false,
                 None => points.extend(rough.iter().find(|it| it.topic == topic).map(|it| Point {
+                    text: polish::clipped(&it.text),
                     leans_back: false,
                     ..it.clone()
                 })),

@@ -1,5 +1,6 @@
 //! From a paper's sentence to a bullet, by leaving words out. None is added or changed.
 
+use std::collections::HashSet;
 use std::sync::LazyLock;
 
 use paperdeck_data::cleaning::symbol_share;
@@ -35,6 +36,7 @@ patterns! {
     ASIDE = format!(r"(?:^|,? )(?:(?:[Aa]s|which (?:is|are)) )(?:(?:is|are|can be|we will|will be|we) )?(?:shown|seen|illustrated|described|discussed|depicted|reported|explained|summari[sz]ed|detailed|mentioned|noted|presented|listed|defined|see|show) (?:in {PLACE}(?: and \d+)?|above|below|earlier|before|previously),?|^(?:In|From|According to) {PLACE},|[,;] see {PLACE}|^{PLACE} (?:also |clearly )?(?:shows|demonstrates|reveals|illustrates) that");
     OPENER = r"^(?:(?:However|Moreover|Furthermore|Further|Therefore|Thus|Hence|Also|Additionally|Finally|First(?:ly)?|Second(?:ly)?|Third(?:ly)?|Next|Then|Lastly|Last|Similarly|Likewise|Consequently|Accordingly|Nevertheless|Nonetheless|Instead|Indeed|Specifically|Particularly|Basically|More (?:specifically|precisely|importantly|formally)|Formally|Notably|Interestingly|Importantly|Unfortunately|Surprisingly|Intuitively|Overall|Meanwhile|Besides|Conversely|Alternatively|Still|Yet|So|Here|Now|Again|Clearly|Obviously|Subsequently|Afterwards?|That is|What(?:.s| is) more|In (?:a word|addition|particular|contrast|fact|summary|conclusion|short|general|other words|turn|this (?:paper|work|study|article|section|report))|By contrast|On the (?:other hand|one hand|contrary)|As (?:a result|a consequence|such|expected)|For (?:example|instance|this (?:reason|purpose))|To (?:this end|that end|sum up|summari[sz]e|conclude|do (?:so|this))|At the same time),|(?:Moreover|Furthermore|Therefore|Thus|Hence|But|And|Yet|Finally|Then) |(?:However|So|Overall|Here|In this (?:paper|work|study|section))(?: (?:we|the|it|our|a)\b)|(?:Note|Notice|Recall|We note|We (?:can )?(?:also )?(?:see|observe)|It (?:should be noted|can (?:also )?be (?:seen|observed)|is worth noting)) that) *";
     INTERJECTION = r", (?:however|therefore|thus|though|in turn|for example|for instance|on the other hand|in contrast),";
+    SUBJECT = r"^ (?:the|an?|we|our|it|they|there|this|these|both)\b";
     FILLER = r"\b(We|we) (?:also|then|further|therefore|thus|now|next|additionally|first) ";
     /// Where a sentence can stop and still be whole.
     TAIL = r"; |: |, (?:which|where|whose|so that|so|since|because|including|such as|e\.g\.|i\.e\.|for example|namely|especially|particularly|as well as|thus|thereby|and (?:we|it|they|thus|then|therefore|hence)|(?:suggest|indicat|allow|result|lead|mak|show|demonstrat|provid|enabl|yield|highlight|us|follow|achiev|giv)ing)[ ,]|—| – ";
@@ -44,6 +46,7 @@ patterns! {
     FINITE_VERB = r"\b(?:[a-z]{3,}(?:i[sz]es|ifies)|(?:add|aim|assign|assume|become|bring|capture|combine|compute|consider|create|define|demonstrate|denote|depend|describe|enable|encode|exploit|extend|generate|help|include|indicate|introduce|involve|lead|learn|need|obtain|offer|play|predict|present|produce|propose|reduce|refer|remain|represent|select|suffer|suggest|tend|treat)s|relies|tries|applies|outperform(?:ed)?|achieve|require|suffer|rely|tend|consist|contain|cannot|showed|became)\b";
     /// Words that announce what has been left out.
     ANNOUNCING = r"(?i)\b(?:(?:two|three|four|five|several|following|\d) (?:\S+ ){0,2}(?:ways|steps|reasons|parts|contributions|questions|aspects|stages|components|advantages|problems|issues|challenges|observations|things|types|kinds)|\w+-?fold|both \S+|either \S+|is|are|was|were|be|that|which|so|such|well|this|it|them)$|, [a-z]+ly$|\bnot (?:just|only)\b";
+    COUNTED_LIST = r"\b(?:two|three|four|five|six|several)\b[^:]*: ";
     RELATIVE = r" (?:that|where|which|whose|who) ";
     SUBORDINATE = r"^(?:Although|Though|While|Whereas|Since|Because|If|When|As|Given|Despite|Unlike|To|For|In|With|By|After|Before|Once|Based|Using|Compared|Due|From|On|Under|Among|Inspired|Motivated|Following)\b";
     BROKEN = format!(r"{PLACE}|{NUMERIC_CITATION}|https?:|www\.|@|\[[^\]]*\[|\][A-Z]|\bviz\.+$|: where |[:,]$|\b(?:Eqs?|Sec|Fig)\.+$|; \d\.$|^\d+, |[=∈∑∏←]|\b(?:as follows|the following|below|above|aforementioned|respectively\b.*:|(?:next|previous|this|last) (?:sub)?section|(?:rest|remainder) of (?:the|this) paper|is organi[sz]ed|[Ww]e (?:now )?turn to|will start with|[Tt]he (?:former|latter)|[Tt]h(?:e|is) (?:table|figure)s?)\b|^[Ww]here\b|^Let\b|\b(?:of|in|by|the|a|an|and|or|as|to|is|are|with|from|i\.e|e\.g)[ ,]*\.$");
@@ -96,6 +99,7 @@ pub(super) fn finished(sentence: &str, mut text: String) -> Polished {
     let is_whole = (SHORTEST..=LONGEST).contains(&words(&text))
         && is_balanced
         && !needs_citation
+        && !runs_on(sentence)
         && !sentence.starts_with(char::is_lowercase)
         && text.starts_with(char::is_alphanumeric)
         && symbol_share(&text) < 0.45
@@ -109,6 +113,15 @@ pub(super) fn finished(sentence: &str, mut text: String) -> Polished {
         is_whole,
         leans_back,
     }
+}
+
+/// Only its ", however," parts two statements, and `tidied` takes that out.
+fn runs_on(sentence: &str) -> bool {
+    INTERJECTION.find(sentence).is_some_and(|joint| {
+        let (head, rest) = (&sentence[..joint.start()], &sentence[joint.end()..]);
+        let is_main = !SUBORDINATE.is_match(head) || head.contains(", ");
+        is_main && is_clause(head) && SUBJECT.is_match(rest) && is_clause(rest)
+    })
 }
 
 fn without_stray_start(text: &str) -> &str {
@@ -143,8 +156,23 @@ pub(super) fn without_citations(text: &str) -> String {
     })
 }
 
+/// Without the remarks in round brackets that have `least_words`. Brackets stay if they tell
+/// things apart, as in "Ours (small) beats Ours (large)".
+pub(super) fn without_remarks(text: &str, least_words: usize) -> String {
+    let before_brackets = text.rsplit(" (").skip(1);
+    let mut names = before_brackets.filter_map(|it| it.rsplit(' ').next());
+    let mut seen = HashSet::new();
+    let are_remarks = names.all(|it| seen.insert(it));
+    without_brackets(text, |inside| {
+        are_remarks
+            && inside.starts_with(" (")
+            && words(inside) >= least_words
+            && !QUALIFIER.is_match(inside)
+    })
+}
+
 /// Of a bracket that `goes`, a part that qualifies the sentence stays.
-pub(super) fn without_brackets(text: &str, goes: impl Fn(&str) -> bool) -> String {
+fn without_brackets(text: &str, goes: impl Fn(&str) -> bool) -> String {
     let kept = |found: &Captures<'_>| {
         if !goes(&found[0]) {
             return found[0].to_owned();
@@ -165,9 +193,7 @@ pub(super) fn without_brackets(text: &str, goes: impl Fn(&str) -> bool) -> Strin
 /// Drops remarks in brackets, and then trailing clauses, until it is short enough.
 fn shortened(mut text: String) -> String {
     if words(&text) > COMFORTABLE {
-        text = without_brackets(&text, |inside| {
-            inside.starts_with(" (") && words(inside) >= 2 && !QUALIFIER.is_match(inside)
-        });
+        text = without_remarks(&text, 2);
     }
     if words(&text) <= COMFORTABLE && !BROKEN.is_match(&text) {
         return text;
@@ -186,11 +212,19 @@ fn shortened(mut text: String) -> String {
     fitting.cloned().unwrap_or(text)
 }
 
+/// The start of a sentence that would fill a slide by itself, marked as cut.
+pub(super) fn clipped(text: &str) -> String {
+    const MOST_CHARACTERS: usize = 500;
+    let Some((end, _)) = text.char_indices().nth(MOST_CHARACTERS) else {
+        return text.to_owned();
+    };
+    format!("{} …", &text[..text[..end].rfind(' ').unwrap_or(end)])
+}
+
 /// Whether `head` is a whole sentence that still says what it did with `rest`.
 pub(super) fn can_stop(head: &str, joint: &str, rest: &str, least: usize) -> bool {
     let lacks_main_clause =
         SUBORDINATE.is_match(head) && head.split_once(", ").is_none_or(|it| words(it.1) < 5);
-    let before_relative = RELATIVE.split(head).next().unwrap_or(head);
     let claim = REPORTED.split(head).last().unwrap_or(head);
     // A clause between two dashes or commas is not the sentence's end.
     let is_inserted = joint.contains(['—', '–'])
@@ -201,15 +235,22 @@ pub(super) fn can_stop(head: &str, joint: &str, rest: &str, least: usize) -> boo
             .filter_map(|it| it.split(' ').next())
             .any(has_verb);
     let splits_numbers = head.ends_with(char::is_numeric) && rest.starts_with(char::is_numeric);
-    let splits_list = head.contains(": ") && format!("{joint}{rest}").contains("; ")
+    let left_out = format!("{joint}{rest}");
+    let splits_list = head.contains(": ") && left_out.contains("; ")
+        || COUNTED_LIST.is_match(head) && left_out.contains(" and ")
         || (head.split_once(" both ")).is_some_and(|it| !it.1.contains(" and "));
     words(head) >= least
-        && is_clause(before_relative)
+        && is_clause(before_relative(head))
         && is_clause(claim)
         && !(lacks_main_clause || is_inserted || splits_numbers || splits_list)
-        && !QUALIFIER.is_match(&format!("{joint}{rest}"))
+        && !QUALIFIER.is_match(&left_out)
         && !ANNOUNCING.is_match(head)
         && head.matches('(').count() == head.matches(')').count()
+}
+
+/// The verb of "a probe that is cheap" does not make it a statement.
+pub(super) fn before_relative(text: &str) -> &str {
+    RELATIVE.split(text).next().unwrap_or(text)
 }
 
 /// As `has_verb`, with more verbs. In a heading they could as well be nouns.

@@ -14,13 +14,14 @@ const VAGUE: &str = "overview, motivation, background, definition, definitions, 
     statistics, summary, training, evaluation, example, examples, introduction, mapping, systems";
 const SMALL_WORDS: &str = "a an and as at by for from in of on or the to via vs with";
 const LONGEST: usize = 64;
+const THIS_WORK: &str = "This Work";
 
 pub fn of(sheets: &[Sheet<'_>], index: &Index) -> Vec<String> {
     let mut titles: Vec<String> = Vec::new();
-    let mut uses = HashMap::<String, usize>::new();
     for sheet in sheets {
         let mut title = shared_heading(sheet, index)
-            .or_else(|| both_headings(sheet, index))
+            .or_else(|| both_headings(sheet, index, <[_]>::first))
+            .or_else(|| main_heading(sheet, index))
             .unwrap_or_else(|| sheet.topic.heading());
         let is_other_topics = sheets
             .iter()
@@ -29,20 +30,37 @@ pub fn of(sheets: &[Sheet<'_>], index: &Index) -> Vec<String> {
         if is_other_topics {
             title = format!("{}: {title}", sheet.topic.heading());
         }
-        if uses.contains_key(&title) {
-            title = by_content(sheet)
-                .filter(|it| !uses.contains_key(*it))
-                .map_or(title, str::to_owned);
+        if titles.contains(&title) {
+            title = in_place_of(&title, sheet, index, &titles).unwrap_or(title);
         }
-        let count = uses.entry(title.clone()).or_default();
-        *count += 1;
-        titles.push(if *count == 1 {
-            title
-        } else {
-            format!("{title} (continued)")
-        });
+        titles.push(title);
     }
-    titles
+    let marked =
+        (titles.iter().enumerate()).map(|(at, title)| match titles[..at].contains(title) {
+            true => format!("{title} (continued)"),
+            false => title.clone(),
+        });
+    marked.collect()
+}
+
+/// For a slide whose title is `taken`: a new one, or one that continues the slide before.
+fn in_place_of(
+    taken: &str,
+    sheet: &Sheet<'_>,
+    index: &Index,
+    earlier: &[String],
+) -> Option<String> {
+    let previous = earlier.last()?;
+    // Once an introduction has turned to the paper itself, it stays there.
+    let stays = previous == THIS_WORK && sheet.topic == Topic::Introduction;
+    let others = [
+        by_content(sheet).map(str::to_owned),
+        both_headings(sheet, index, <[_]>::last),
+        main_heading(sheet, index),
+        stays.then(|| previous.clone()),
+    ];
+    let mut others = others.into_iter().flatten();
+    others.find(|it| it != taken && (it == previous || !earlier.contains(it)))
 }
 
 /// The deepest heading that all of the slide's bullets stand under.
@@ -57,7 +75,12 @@ fn shared_heading(sheet: &Sheet<'_>, index: &Index) -> Option<String> {
         .map(|it| &it.headings[..]);
     let shared =
         paths.reduce(|a, b| &a[..a.iter().zip(b).take_while(|it| it.0 == it.1).count()])?;
-    match shared {
+    named(shared)
+}
+
+/// The last of `path`, with its parent if it needs one.
+fn named(path: &[String]) -> Option<String> {
+    match path {
         [.., parent, own]
             if VAGUE.split(", ").any(|it| it.eq_ignore_ascii_case(own))
                 && parent.len() + own.len() < LONGEST
@@ -65,24 +88,39 @@ fn shared_heading(sheet: &Sheet<'_>, index: &Index) -> Option<String> {
         {
             Some(format!("{parent}: {own}"))
         }
-        _ => shared.last().cloned(),
+        _ => path.last().cloned(),
     }
 }
 
-/// For a slide that two sections share.
-fn both_headings(sheet: &Sheet<'_>, index: &Index) -> Option<String> {
-    let units = sheet.points.iter().map(|it| index.unit_of(it.sentence));
-    let headings = units.map(|it| {
-        it.headings
-            .first()
-            .filter(|_| it.topic == Some(sheet.topic))
-    });
+/// For a slide that two sections share. `level` takes one of a bullet's headings.
+fn both_headings(
+    sheet: &Sheet<'_>,
+    index: &Index,
+    level: fn(&[String]) -> Option<&String>,
+) -> Option<String> {
+    let headings = paths(sheet, index).map(|it| level(it?));
     let mut headings: Vec<_> = headings.collect::<Option<_>>()?;
     headings.dedup();
     match headings[..] {
         [a, b] if a.len() + b.len() < LONGEST => Some(format!("{a} / {b}")),
         _ => None,
     }
+}
+
+/// The deepest heading that more than half of the slide's bullets stand under.
+fn main_heading(sheet: &Sheet<'_>, index: &Index) -> Option<String> {
+    let paths: Vec<_> = paths(sheet, index).flatten().collect();
+    let starts = (paths.iter()).flat_map(|path| (1..=path.len()).map(|depth| &path[..depth]));
+    let common = starts.filter(|start| {
+        2 * paths.iter().filter(|it| it.starts_with(start)).count() > sheet.points.len()
+    });
+    named(common.max_by_key(|it| it.len())?)
+}
+
+/// Each bullet's headings, or none if it is from outside the slide's topic.
+fn paths<'a>(sheet: &'a Sheet<'_>, index: &'a Index) -> impl Iterator<Item = Option<&'a [String]>> {
+    let units = sheet.points.iter().map(|it| index.unit_of(it.sentence));
+    units.map(|it| (it.topic == Some(sheet.topic)).then_some(&it.headings[..]))
 }
 
 /// A second slide of an introduction is mostly about the paper itself, and of a conclusion about
@@ -97,7 +135,7 @@ fn by_content(sheet: &Sheet<'_>) -> Option<&'static str> {
     };
     match sheet.topic {
         Topic::Introduction if mostly(&["we", "our", "paper", "study", "present", "proposed"]) => {
-            Some("This Work")
+            Some(THIS_WORK)
         }
         Topic::Conclusion if mostly(&["future", "plan", "will", "further"]) => Some("Future Work"),
         _ => None,

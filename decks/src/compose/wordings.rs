@@ -5,10 +5,11 @@ use std::sync::LazyLock;
 use paperdeck_data::printable;
 use regex::Regex;
 
+use super::faults::is_faulty;
 use super::items::items;
 use super::polish::{
-    QUALIFIER, SUBORDINATE, can_stop, capitalised, finished, is_clause, patterns, polish, tidied,
-    without_brackets, words,
+    QUALIFIER, SUBORDINATE, before_relative, can_stop, capitalised, finished, is_clause, patterns,
+    polish, tidied, without_remarks, words,
 };
 
 /// In words. What is left of a longer sentence says too little with fewer.
@@ -31,15 +32,6 @@ patterns! {
     INSERTED = r", (?:which|where|such as|e\.g\.|i\.e\.|including|namely),? [^,]+, ((?:is|are|has|have|can|was|were|to)\b)";
     EMBEDDING = r"\b(?:that|whether|if|may|might|could|would|claims?|says?|according)\b";
     POINTING = r"\b(?:this|these|those|them)\b";
-    /// Variables that only the paper explains.
-    FORMAL = r"(?:[ (][\p{L}--[aAI]][ ,.)].*){2}| \p{L} [\p{L}\d][ ,.]|[|{}<>≤≥∼×→]|^[\p{L}--[I]] is\b|\bdenotes?\b";
-    /// Parts of captions and lists, answers to an earlier sentence, and what a lost link or footnote leaves.
-    STRAY = r"^(?:Was|Or|However|Also|Instead|Not only|If (?:yes|so|not)|Details of|Examples? of|Step \d|As (?:can be|demonstrated)|E\.g|I\.e|The following)\b|\b(?:[Pp]lease|Let us)\b|\bEquation [a-z]|\b(?:in bold|is given by)\b|•|(?:[a-km-z]{2}|\))\. [a-z]|\.\.|\b(?:in|by|of|to|is|are),|\? |\b(?:at|al\.,|[a-z]{5,} \d{1,2}|: \d)\.$|[:(] ?\(?1[.)][^2]*$|, e\.g\.,? [a-z]+ the\b";
-    /// A citation stood here as a noun.
-    HOLED = r"\bby (?:is|are|was|were|has|have)\b|^\S+ et al\.,";
-    HEADING = r"^\w+ (?:to|of|with|on|and)(?: \S+){1,4}\.$";
-    /// A heading's, a footnote's or a figure's number, and not a count.
-    NUMBERED = r#"^\d{1,2}(?:\.\d+)*:? (?:["“]|\p{Lu}\p{Ll}|(?:shows|gives|presents|illustrates|lists)\b)"#;
 }
 
 /// For each statement of `sentence`, the wordings that can stand alone on a slide.
@@ -62,10 +54,7 @@ fn of_statement(sentence: &str) -> Vec<String> {
     // As a deck will, which may shorten it further.
     let polished = finished.filter(|it| it.is_whole).map(|it| polish(&it.text));
     let sound = (polished.chain([polish(sentence)]))
-        .filter(|it| it.is_whole && !it.leans_back)
-        .filter(|it| !FORMAL.is_match(&it.text) && !STRAY.is_match(&it.text))
-        .filter(|it| !HOLED.is_match(&it.text) && !NUMBERED.is_match(&it.text))
-        .filter(|it| !HEADING.is_match(&it.text) || is_clause(&it.text));
+        .filter(|it| it.is_whole && !it.leans_back && !is_faulty(&it.text, sentence));
     let mut texts: Vec<_> = sound.map(|it| it.text).collect();
     texts.sort();
     texts.dedup();
@@ -73,9 +62,7 @@ fn of_statement(sentence: &str) -> Vec<String> {
 }
 
 fn without_asides(text: &str) -> Vec<String> {
-    let plain = without_brackets(text, |inside| {
-        inside.starts_with(" (") && !QUALIFIER.is_match(inside)
-    });
+    let plain = without_remarks(text, 1);
     let plain = match INSERTED.find(&plain) {
         Some(aside) if !QUALIFIER.is_match(aside.as_str()) => {
             INSERTED.replace(&plain, " $1").into()
@@ -99,7 +86,8 @@ fn main_clauses(text: &str) -> Vec<String> {
         .find(text)
         .map_or(text, |it| &text[..it.start()]);
     let is_plain = !SUBORDINATE.is_match(first) && !EMBEDDING.is_match(first);
-    let second = after(&SECOND_CLAUSE, text).filter(|it| is_plain && !POINTING.is_match(it));
+    let second = after(&SECOND_CLAUSE, text)
+        .filter(|it| is_plain && !POINTING.is_match(it) && is_clause(before_relative(it)));
     [main, finding, second].into_iter().flatten().collect()
 }
 
@@ -214,27 +202,13 @@ mod tests {
             "We measure the core of each heap, its surface, and the air around it.",
             "The probe is hard to place for several reasons: heat, damp and rats.",
             "We would like to know the week in which a heap is ready.",
+            "The score of Probe (deep) is higher than that of Probe (shallow).",
+            "We use two probes: a thermistor, which is cheap, and a thermocouple.",
             "Larger heaps rot faster.",
             "8 GPUs train the model for one week.",
             "Is the probe better than the crew, which knows the site?",
         ] {
             assert_eq!(of_statement(sentence), [sentence]);
-        }
-    }
-
-    #[test]
-    fn what_needs_the_paper_offers_nothing() {
-        for sentence in [
-            "This makes the heap rot faster.",
-            "The heat h of heap k is the mean of its probes.",
-            "The best results are in bold.",
-            "Our code and data are available at.",
-            "A probe that was built by was used in each heap.",
-            "2 shows the heat of all heaps in the first week.",
-            "3 Background Compost Heaps And Their Many Uses.",
-            "Comparison to older heap probes.",
-        ] {
-            assert_eq!(of_statement(sentence), [""; 0]);
         }
     }
 }

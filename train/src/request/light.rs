@@ -15,6 +15,7 @@ use crate::{Estimate, SystemKind, TrainError};
 
 /// Validation chooses. Without it, the last is taken.
 const PENALTIES: [f64; 3] = [0.001, 0.03, 0.3];
+/// Chosen on SciDuet's validation split.
 const DECK_WORDS: usize = 660;
 
 impl Request<'_> {
