@@ -87,6 +87,7 @@ fn parse(fields: Fields<'_>) -> Result<BertConfig, String> {
         segments: size("type_vocab_size", 2)?,
         epsilon: fields.epsilon("layer_norm_eps", 1e-12)?,
         dropout: fields.rate("hidden_dropout_prob", 0.1)?,
+        attention_dropout: fields.rate("attention_probs_dropout_prob", 0.1)?,
         half: None,
     })
 }

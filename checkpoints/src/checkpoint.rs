@@ -104,11 +104,7 @@ impl Description {
     /// The kinds of dropout that the config asks for and that training here does not apply.
     pub fn unsupported_dropouts(&self) -> Vec<&'static str> {
         let is_set = |key: &&str| self.fields.get(*key).and_then(Value::as_f64) > Some(0.0);
-        let keys = [
-            "attention_dropout",
-            "encoder_layerdrop",
-            "decoder_layerdrop",
-        ];
+        let keys = ["encoder_layerdrop", "decoder_layerdrop"];
         keys.into_iter().filter(is_set).collect()
     }
 

@@ -71,7 +71,7 @@ impl Description {
         config.encoder.positions = positions;
         config.position_offset = 0;
         config.activation_dropout = 0.0;
-        self.fields.insert("attention_dropout".into(), 0.0.into());
+        config.attention_dropout = 0.0;
         Ok(self)
     }
 }

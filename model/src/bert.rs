@@ -20,6 +20,7 @@ pub struct BertConfig {
     pub segments: usize,
     pub epsilon: f32,
     pub dropout: f32,
+    pub attention_dropout: f32,
     /// The format of the matrix products, if it is not `f32`.
     pub half: Option<Half>,
 }
@@ -90,6 +91,7 @@ impl<B: Kernels> Bert<B> {
                 centres: true,
             },
             dropout: config.dropout,
+            attention_dropout: config.attention_dropout,
             half: config.half,
             ..LayerShape::new(config.width, &config.stack)
         };

@@ -73,6 +73,7 @@ pub struct Config {
     pub scale_embedding: bool,
     pub dropout: f32,
     pub activation_dropout: f32,
+    pub attention_dropout: f32,
     pub tokens: SpecialTokens,
     /// The format of the matrix products, if it is not `f32`. A checkpoint does not store it.
     pub half: Option<Half>,
@@ -101,6 +102,7 @@ impl Config {
             normalises_first: self.family != Family::Bart,
             dropout: self.dropout,
             activation_dropout: self.activation_dropout,
+            attention_dropout: self.attention_dropout,
             half: self.half,
             ..LayerShape::new(self.width, stack)
         };

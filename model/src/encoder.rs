@@ -92,7 +92,7 @@ impl<B: Kernels> EncoderLayer<B> {
     ) -> Tensor<B, 2> {
         let dropout = |site| noise.fork(site).dropout(self.shape.dropout);
         let norm = &self.self_attn_layer_norm;
-        let attended = self.attend(norm.before(input.clone()), spans, bias);
+        let attended = self.attend(norm.before(input.clone()), spans, bias, noise.fork(3));
         let hidden = norm.after(attended, dropout(0), input);
         let update = feed_forward(
             self.final_layer_norm.before(hidden.clone()),
@@ -109,12 +109,13 @@ impl<B: Kernels> EncoderLayer<B> {
         input: Tensor<B, 2>,
         spans: &[Span],
         bias: Option<Tensor<B, 2>>,
+        noise: Noise,
     ) -> Tensor<B, 2> {
         let mut spans = spans.to_vec();
         if self.global_attn.is_none() {
             spans.iter_mut().for_each(|span| span.globals.clear());
         }
-        let plan = self.shape.plan(self.pattern.clone(), spans);
+        let plan = self.shape.plan(self.pattern.clone(), spans, noise);
         let mixed = B::attend(self.self_attn.against_itself(input.clone(), bias), &plan);
         let output = self.self_attn.out_proj.forward(mixed);
         let Some((rows, mixed)) = self
@@ -178,23 +179,58 @@ impl<B: Kernels> GlobalAttention<B> {
             heads: 1,
             scale: band.scale,
             half: band.half,
+            dropout: band.dropout.fork(band.spans.len()),
             pattern: Pattern::Full,
             spans: (band.spans.iter())
                 .map(|span| Span::new(span.globals.len() * heads, span.keys))
                 .collect(),
         });
-        let against_tokens = Qkv {
-            queries: queries.swap_dims(0, 1).reshape([count * heads, width]),
-            keys: input.clone(),
-            values: input,
-            bias: None,
-        };
-        let means = B::attend(against_tokens, &plan).reshape([count, heads, width]);
+        let queries = queries.swap_dims(0, 1).reshape([count * heads, width]);
+        let (means, weight_sums) = weighted_tokens(queries, input, &plan);
+        let means = means.reshape([count, heads, width]);
         let value = self.v_proj.dense();
         // [H, G, W] × [H, W, D]
         let outputs = (means.swap_dims(0, 1)).matmul(value.weight.reshape(by_head).transpose());
-        let outputs = outputs.swap_dims(0, 1).reshape([count, width]) + value.bias.unsqueeze();
+        let bias = match weight_sums {
+            None => value.bias.unsqueeze(),
+            Some(sums) => {
+                let by_head = value.bias.reshape([1, heads, width / heads]);
+                (sums.reshape([count, heads, 1]) * by_head).reshape([count, width])
+            }
+        };
+        let outputs = outputs.swap_dims(0, 1).reshape([count, width]) + bias;
         let rows = plain::indices(rows.iter().map(|&row| row as usize), &outputs.device());
         Some((rows, outputs))
     }
+}
+
+/// `Σ p x` for each query, and `Σ p` if dropout has made that other than 1.
+fn weighted_tokens<B: Kernels>(
+    queries: Tensor<B, 2>,
+    tokens: Tensor<B, 2>,
+    plan: &Arc<AttentionPlan>,
+) -> (Tensor<B, 2>, Option<Tensor<B, 2>>) {
+    let attend = |queries, tokens: Tensor<B, 2>| {
+        let input = Qkv {
+            queries,
+            keys: tokens.clone(),
+            values: tokens,
+            bias: None,
+        };
+        B::attend(input, plan)
+    };
+    if plan.dropout.is_off() {
+        return (attend(queries, tokens), None);
+    }
+    // One more feature, which is 1 in every token and 0 in every query, sums the weights.
+    let width = tokens.dims()[1];
+    let widened = |rows: Tensor<B, 2>, value: f32| {
+        let column = Tensor::full([rows.dims()[0], 1], value, &rows.device());
+        Tensor::cat(vec![rows, column], 1)
+    };
+    let mixed = attend(widened(queries, 0.0), widened(tokens, 1.0));
+    (
+        mixed.clone().narrow(1, 0, width),
+        Some(mixed.narrow(1, width, 1)),
+    )
 }

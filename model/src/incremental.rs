@@ -69,7 +69,7 @@ impl<'a, B: Kernels> Incremental<'a, B> {
         for extension in extensions {
             spans[extension.source].queries += 1;
         }
-        let plan = network.decoder_plan(Pattern::Full, spans);
+        let plan = network.decoder_plan(Pattern::Full, spans, Noise::OFF);
 
         let ids: Vec<u32> = extensions.iter().map(|it| it.token).collect();
         let positions = self.ancestries.iter().map(|rows| rows.len() - 1);

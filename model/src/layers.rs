@@ -7,8 +7,8 @@ use burn::module::{Initializer, Module, Param, ParamId};
 use burn::prelude::{Backend, Tensor};
 
 use crate::kernels::{
-    Activation, AttentionPlan, Dense, Dropout, Half, Int8Matrix, Kernels, Norm, NormKind, Pattern,
-    Qkv, Span, score_scale,
+    Activation, AttentionPlan, Dense, Dropout, Half, Int8Matrix, Kernels, Noise, Norm, NormKind,
+    Pattern, Qkv, Span, score_scale,
 };
 use crate::{Factors, HostTensor, Stack};
 
@@ -29,6 +29,7 @@ pub struct LayerShape {
     pub normalises_first: bool,
     pub dropout: f32,
     pub activation_dropout: f32,
+    pub attention_dropout: f32,
     pub half: Option<Half>,
 }
 
@@ -48,17 +49,19 @@ impl LayerShape {
             normalises_first: false,
             dropout: 0.0,
             activation_dropout: 0.0,
+            attention_dropout: 0.0,
             half: None,
         }
     }
 
-    pub fn plan(&self, pattern: Pattern, spans: Vec<Span>) -> Arc<AttentionPlan> {
+    pub fn plan(&self, pattern: Pattern, spans: Vec<Span>, noise: Noise) -> Arc<AttentionPlan> {
         Arc::new(AttentionPlan {
             heads: self.heads,
             scale: self.scale,
             pattern,
             spans,
             half: self.half,
+            dropout: noise.dropout(self.attention_dropout),
         })
     }
 }

@@ -181,18 +181,19 @@ impl<B: Kernels> Seq2Seq<B> {
         batch: &[Example],
         noise: Noise,
     ) -> Tensor<B, 2> {
-        let plan = |pattern, keys: fn(&Example) -> usize| {
+        let plan = |pattern, keys: fn(&Example) -> usize, noise| {
             let spans = batch.iter().map(|it| Span::new(it.labels.len(), keys(it)));
-            self.decoder_plan(pattern, spans.collect())
+            self.decoder_plan(pattern, spans.collect(), noise)
         };
-        let causal = plan(Pattern::Causal, |example| example.labels.len());
-        let cross = plan(Pattern::Full, |example| example.source.ids.len());
         let positions = batch.iter().flat_map(|example| 0..example.labels.len());
         let mut hidden = self
             .decoder
             .enter(tokens, positions, Site::TargetEmbedding.of(noise));
         let bias = self.decoder.bias();
         for (index, layer) in self.decoder.layers.iter().enumerate() {
+            let noise = Site::Decoder(index).of(noise);
+            let causal = plan(Pattern::Causal, |it| it.labels.len(), noise.fork(4));
+            let cross = plan(Pattern::Full, |it| it.source.ids.len(), noise.fork(5));
             let attend = |own: &Projections<B>, input| {
                 B::attend(own.against_itself(input, bias.clone()), &causal)
             };
@@ -200,7 +201,7 @@ impl<B: Kernels> Seq2Seq<B> {
                 projected: layer.encoder_attn.keys_and_values(encoded.clone()),
                 plan: &cross,
             };
-            hidden = layer.forward(hidden, attend, memory, Site::Decoder(index).of(noise));
+            hidden = layer.forward(hidden, attend, memory, noise);
         }
         self.finish_decoding(hidden, noise)
     }
@@ -214,8 +215,13 @@ impl<B: Kernels> Seq2Seq<B> {
         }
     }
 
-    pub(crate) fn decoder_plan(&self, pattern: Pattern, spans: Vec<Span>) -> Arc<AttentionPlan> {
-        self.decoder.frame.shape.plan(pattern, spans)
+    pub(crate) fn decoder_plan(
+        &self,
+        pattern: Pattern,
+        spans: Vec<Span>,
+        noise: Noise,
+    ) -> Arc<AttentionPlan> {
+        self.decoder.frame.shape.plan(pattern, spans, noise)
     }
 
     /// The cross-entropy of each target token.

@@ -98,6 +98,7 @@ fn a_row_of_a_ragged_batch_equals_that_row_alone() {
 fn recomputation_gives_the_same_gradients_with_dropout_on() {
     let mut case = Case::new("led");
     (case.config.dropout, case.config.activation_dropout) = (0.2, 0.2);
+    case.config.attention_dropout = 0.2;
     let network = case.network::<Autodiff<Flex>>();
     let step = |noise, encoder| {
         let options = StepOptions {

@@ -67,6 +67,7 @@ fn like_bart(fields: Fields<'_>, family: Family, is_led: bool) -> Result<Config,
         half: None,
         dropout: fields.rate("dropout", 0.1)?,
         activation_dropout: fields.rate("activation_dropout", 0.0)?,
+        attention_dropout: fields.rate("attention_dropout", 0.0)?,
         tokens: special_tokens(fields, family, vocabulary)?,
     })
 }
@@ -138,6 +139,7 @@ pub fn describe(config: &Config, fields: &mut Map<String, Value>) {
     } else {
         set("dropout", decimal(config.dropout));
         set("activation_dropout", decimal(config.activation_dropout));
+        set("attention_dropout", decimal(config.attention_dropout));
     }
     let EncoderAttention::Windowed { windows, dilations } = &config.encoder_attention else {
         let name = match config.family {

@@ -52,6 +52,7 @@ pub fn parse(fields: Fields<'_>) -> Result<Config, String> {
         half: None,
         dropout,
         activation_dropout: dropout,
+        attention_dropout: dropout,
         tokens: special_tokens(fields, Family::T5(t5), vocabulary)?,
     })
 }

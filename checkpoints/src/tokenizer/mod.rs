@@ -22,6 +22,9 @@ const TOKENIZER: &str = "tokenizer.json";
 const WORD_PIECES: &str = "vocab.txt";
 const SENTENCE_PIECES: &str = "spiece.model";
 
+/// PEGASUS's vocabulary has this in place of a newline.
+const LINE_BREAK: &str = "<n>";
+
 const NO_SPACE_AROUND: [&str; 10] = [
     " .", " ?", " !", " ,", " ' ", " n't", " 'm", " 's", " 've", " 're",
 ];
@@ -128,7 +131,11 @@ impl Tokenizer {
         let tidies = self.settings.get("clean_up_tokenization_spaces") == Some(&Value::Bool(true))
             && !matches!(self.inner.get_model(), ModelWrapper::BPE(_));
         let rules = NO_SPACE_AROUND.iter().filter(|_| tidies);
-        Ok(rules.fold(text, |text, it| text.replace(it, it.trim())))
+        let text = rules.fold(text, |text, it| text.replace(it, it.trim()));
+        Ok(match self.id_of(LINE_BREAK) {
+            Some(_) => Vec::from_iter(text.split(LINE_BREAK).map(str::trim)).join("\n"),
+            None => text,
+        })
     }
 
     pub(crate) fn id_of(&self, token: &str) -> Option<u32> {

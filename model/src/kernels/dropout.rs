@@ -45,6 +45,14 @@ impl Dropout {
         self.threshold == 0
     }
 
+    /// An independent mask for the part numbered `part`.
+    pub fn fork(self, part: usize) -> Self {
+        Self {
+            key: split_mix(self.key.wrapping_add(part as u64)),
+            ..self
+        }
+    }
+
     /// Masks `values`, which start at element `first` of their tensor.
     #[inline(always)]
     pub(super) fn apply(self, values: &mut [f32], first: usize) {

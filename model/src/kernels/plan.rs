@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use super::Half;
+use super::{Dropout, Half, Noise};
 
 /// The keys that a query sees within its span.
 #[derive(Clone, Debug)]
@@ -39,6 +39,11 @@ impl Span {
     pub fn is_global(&self, position: usize) -> bool {
         self.globals.binary_search(&position).is_ok()
     }
+
+    /// A weight's place in the span's dropout mask, which is `[heads, queries, keys]`.
+    pub fn weight_index(&self, head: usize, query: usize, key: usize) -> usize {
+        (head * self.queries + query) * self.keys + key
+    }
 }
 
 #[derive(Clone, Debug)]
@@ -50,6 +55,8 @@ pub struct AttentionPlan {
     pub spans: Vec<Span>,
     /// The format of the products, if it is not `f32`.
     pub half: Option<Half>,
+    /// Of the weights, after the softmax. Each span takes a fork of it, by its number.
+    pub dropout: Dropout,
 }
 
 impl AttentionPlan {
@@ -61,6 +68,7 @@ impl AttentionPlan {
             pattern,
             spans,
             half: None,
+            dropout: Noise::OFF.dropout(0.0),
         }
     }
 

@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use burn::backend::Autodiff;
 use burn::prelude::{Tensor, TensorData};
+use burn::tensor::FloatDType;
 use burn::tensor::activation::softmax;
 use burn_flex::Flex;
 use proptest::prelude::*;
@@ -25,19 +26,44 @@ fn random(shape: [usize; 2], seed: u64) -> Tensor<Flex, 2> {
     Tensor::from_data(TensorData::new(values, shape), &Default::default())
 }
 
+/// Of the largest value: what sums in another order may differ by.
+const F32_TOLERANCE: f32 = 3e-5;
+
 #[track_caller]
 fn assert_close<const D: usize>(actual: Tensor<Flex, D>, expected: Tensor<Flex, D>) {
+    assert_within(F32_TOLERANCE, actual, expected);
+}
+
+#[track_caller]
+fn assert_within<const D: usize>(
+    tolerance: f32,
+    actual: Tensor<Flex, D>,
+    expected: Tensor<Flex, D>,
+) {
     let (actual, expected) = (HostTensor::of(actual), HostTensor::of(expected));
     assert_eq!(actual.shape, expected.shape);
     let scale = (expected.values.iter()).fold(1.0f32, |most, it| most.max(it.abs()));
     for (index, (a, b)) in actual.values.iter().zip(&expected.values).enumerate() {
-        assert!((a - b).abs() <= 3e-5 * scale, "at {index}: {a} against {b}");
+        assert!(
+            (a - b).abs() <= tolerance * scale,
+            "at {index}: {a} against {b}"
+        );
     }
 }
 
 /// Runs both functions on the same random inputs, and pulls the same random slope back.
 #[track_caller]
 fn assert_twins<const N: usize>(
+    shapes: [[usize; 2]; N],
+    kernel: impl Fn([Matrix; N]) -> Matrix,
+    twin: impl Fn([Matrix; N]) -> Matrix,
+) {
+    assert_twins_within(F32_TOLERANCE, shapes, kernel, twin);
+}
+
+#[track_caller]
+fn assert_twins_within<const N: usize>(
+    tolerance: f32,
     shapes: [[usize; 2]; N],
     kernel: impl Fn([Matrix; N]) -> Matrix,
     twin: impl Fn([Matrix; N]) -> Matrix,
@@ -53,7 +79,7 @@ fn assert_twins<const N: usize>(
         std::iter::once(output.inner()).chain(gradients)
     };
     for (actual, expected) in run(&kernel).zip(run(&twin)) {
-        assert_close(actual, expected);
+        assert_within(tolerance, actual, expected);
     }
 }
 
@@ -106,6 +132,46 @@ fn assert_attention_twins(pattern: Pattern, spans: Vec<Span>, heads: usize, head
     assert_close(
         Flex::attend(inputs(), &plan),
         plain::attend(inputs(), &plan),
+    );
+    let dropping = Arc::new(AttentionPlan {
+        dropout: Noise::seeded(3).dropout(0.3),
+        ..AttentionPlan::clone(&plan)
+    });
+    assert_twins(
+        shapes,
+        |inputs| Tracked::attend(qkv(inputs), &dropping),
+        |inputs| plain::attend(qkv(inputs), &dropping),
+    );
+    let narrow = Arc::new(AttentionPlan {
+        half: Some(Half::Bf16),
+        ..AttentionPlan::clone(&plan)
+    });
+    assert_twins_within(
+        0.03,
+        shapes,
+        |inputs| Tracked::attend(qkv(inputs), &narrow),
+        |inputs| plain::attend(qkv(inputs), &plan),
+    );
+}
+
+#[test]
+fn attention_dropout_drops_its_share_of_the_weights_and_scales_the_rest() {
+    const KEYS: usize = 80;
+    let plan = Arc::new(AttentionPlan {
+        dropout: Noise::seeded(3).dropout(0.25),
+        ..AttentionPlan::new(1, KEYS, Pattern::Full, vec![Span::new(100, KEYS)])
+    });
+    // Equal scores, and values that show each weight in a column of its own.
+    let device = Default::default();
+    let zeros = |rows| Tensor::zeros([rows, KEYS], &device);
+    let inputs = qkv([zeros(100), zeros(KEYS), Tensor::eye(KEYS, &device)]);
+    let mut weights = HostTensor::of(Flex::attend(inputs, &plan)).values;
+    weights.retain(|&weight| weight != 0.0);
+    assert!(weights.len().abs_diff(6000) < 150, "{}", weights.len());
+    assert!(
+        weights
+            .iter()
+            .all(|weight| (weight - 1.0 / 60.0).abs() < 1e-7)
     );
 }
 
@@ -170,6 +236,22 @@ proptest! {
             |[input, weight, bias]| Tracked::project(input, layer(weight, bias)),
             |[input, weight, bias]| plain::project(input, layer(weight, bias)),
         );
+    }
+
+    #[test]
+    fn linear_in_bf16(rows in 40..130usize, inputs in 1..1200usize, outputs in 1..900usize) {
+        let rounded = |values: Tensor<Flex, 2>| values.cast(FloatDType::BF16).cast(FloatDType::F32);
+        let [input, weight, slope] = [[rows, inputs], [outputs, inputs], [rows, outputs]]
+            .map(|shape| random(shape, shape[0] as u64));
+        let leaves = [&input, &weight].map(|values| Matrix::from_inner(values.clone()).require_grad());
+        let bias = random([1, outputs], 2);
+        let narrow = Dense { half: Some(Half::Bf16), ..layer(leaves[1].clone(), Matrix::from_inner(bias.clone())) };
+        let output = Tracked::project(leaves[0].clone(), narrow);
+        let gradients = (output.clone() * Matrix::from_inner(slope.clone())).sum().backward();
+        let [input, weight, slope] = [input, weight, slope].map(rounded);
+        assert_close(output.inner(), input.clone().matmul(weight.clone().transpose()) + bias);
+        assert_close(leaves[0].grad(&gradients).unwrap(), slope.clone().matmul(weight));
+        assert_close(leaves[1].grad(&gradients).unwrap(), slope.transpose().matmul(input));
     }
 
     #[test]

@@ -1,5 +1,6 @@
 //! How many values a run holds at its peak.
 
+use paperdeck_model::kernels::Half;
 use paperdeck_model::{BackendKind, Config, Example, Stack};
 
 use super::work::window;
@@ -12,7 +13,7 @@ use crate::subjects::Writing;
 pub fn peak_values(job: &Job, subject: &Writing, trained: usize, backend: BackendKind) -> usize {
     let (network, config) = (&subject.description.config, &job.config);
     let is_gpu = backend.is_gpu();
-    let is_fused = backend == BackendKind::Flex && network.half.is_none();
+    let is_fused = backend == BackendKind::Flex && network.half != Some(Half::F16);
     let (steps, mut largest) = (job.steps(), 0);
     for step in steps
         .clone()
@@ -38,7 +39,10 @@ pub fn peak_values(job: &Job, subject: &Writing, trained: usize, backend: Backen
         false => 0,
     };
     let weights = network.parameter_count();
-    let narrow_copies = network.half.map_or(0, |_| weights / 2);
+    let narrow_copies = network
+        .half
+        .filter(|_| !is_fused)
+        .map_or(0, |_| weights / 2);
     let stepping = (largest + narrow_copies) * if is_gpu { 1 } else { config.devices };
     // Saving a whole model copies it, while the heap still holds a step's gradients.
     let saving = if config.lora_rank > 0 {

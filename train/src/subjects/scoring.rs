@@ -36,7 +36,10 @@ pub fn describe_bert(start: &Path, config: &TrainConfig) -> Result<BertDescripti
     }
     let mut bert = BertDescription::load(start)?;
     bert.config.half = config.precision.half();
-    bert.config.dropout = config.dropout.map_or(bert.config.dropout, |it| it as f32);
+    if let Some(dropout) = config.dropout {
+        bert.config.dropout = dropout as f32;
+        bert.config.attention_dropout = bert.config.attention_dropout.min(dropout as f32);
+    }
     Ok(bert)
 }
 

@@ -115,6 +115,7 @@ fn describe(folder: &Path, config: &TrainConfig) -> Result<Description, TrainErr
     if let Some(dropout) = config.dropout {
         network.dropout = dropout as f32;
         network.activation_dropout = network.activation_dropout.min(network.dropout);
+        network.attention_dropout = network.attention_dropout.min(network.dropout);
     }
     if let (Some(window), EncoderAttention::Windowed { windows, .. }) =
         (config.attention_window, &mut network.encoder_attention)

@@ -7,7 +7,7 @@ use super::math::{add_scaled, exp, maximum, sum};
 use super::matrix::{Matrix, MatrixMut, blocks};
 use super::simd::{arch, prefetch, vectorised};
 use super::skinny::add_dots;
-use super::tile::{Store, multiply};
+use super::tile::{Cells, Store, multiply};
 use crate::kernels::{Ancestry, AttentionPlan, Pattern, bias_column};
 
 const MOST_QUERIES: usize = 16;
@@ -18,6 +18,7 @@ const RUN: usize = 8;
 
 pub fn suits(plan: &AttentionPlan) -> bool {
     matches!(plan.pattern, Pattern::Full)
+        && plan.dropout.is_off()
         && plan.spans.iter().all(|span| span.queries <= MOST_QUERIES)
 }
 
@@ -187,6 +188,7 @@ impl Part {
                     (weights.rows(head * count..(head + 1) * count)).columns(run.clone()),
                     values.rows(run.clone()).columns(columns),
                     Store::Add,
+                    Cells::F32,
                 );
             }
         }

@@ -2,6 +2,7 @@
 
 use rayon::prelude::*;
 
+use super::bf16::Format;
 use super::buffer::{Buffer, CHUNK, chunk_rows};
 use super::graph::Differentiable;
 use super::math::{add_scaled, gelu, gelu_slope, larger};
@@ -10,10 +11,14 @@ use super::simd::vectorised;
 use super::skinny::{self, add_skinny_product};
 use crate::kernels::{Activation, Dropout, Int8Matrix};
 
-pub fn linear([input, weight, bias]: [Buffer; 3], int8: Option<&Int8Matrix>) -> Differentiable<3> {
+pub fn linear(
+    [input, weight, bias]: [Buffer; 3],
+    int8: Option<&Int8Matrix>,
+    format: Format,
+) -> Differentiable<3> {
     Differentiable::new(
-        project(&input, &weight, &bias, int8),
-        move |gradient, wanted| project_backward(&gradient, &input, &weight, wanted),
+        project(&input, &weight, &bias, int8, format),
+        move |gradient, wanted| project_backward(&gradient, &input, &weight, wanted, format),
     )
 }
 
@@ -22,6 +27,7 @@ pub fn activated_linear(
     activation: Activation,
     dropout: Dropout,
     int8: Option<&Int8Matrix>,
+    format: Format,
 ) -> Differentiable<3> {
     let activate = move |input: &Buffer| {
         let mut activated = input.zeros_like();
@@ -31,7 +37,7 @@ pub fn activated_linear(
         }
         activated
     };
-    let output = project(&activate(&input), &weight, &bias, int8);
+    let output = project(&activate(&input), &weight, &bias, int8, format);
     Differentiable::new(output, move |gradient, wanted| {
         // Recomputing the activation costs a fiftieth of the products, and a quarter of the
         // layer's memory is saved.
@@ -40,9 +46,10 @@ pub fn activated_linear(
             &activate(&input),
             &weight,
             [false, wanted[1], wanted[2]],
+            format,
         );
         let input_gradient = wanted[0].then(|| {
-            let mut slopes = product(gradient.matrix(), weight.matrix(), None);
+            let mut slopes = product(gradient.matrix(), weight.matrix(), None, format);
             match activation {
                 Activation::Gelu => update(&mut slopes, &input, dropout, ThroughGelu),
                 Activation::Relu => update(&mut slopes, &input, dropout, ThroughRelu),
@@ -58,11 +65,18 @@ pub fn project(
     weight: &Buffer,
     bias: &Buffer,
     int8: Option<&Int8Matrix>,
+    format: Format,
 ) -> Buffer {
     let (input, rows) = (input.matrix(), input.rows());
     if rows > skinny::MOST_ROWS {
-        return product(input, weight.matrix().transposed(), Some(bias.values()));
+        return product(
+            input,
+            weight.matrix().transposed(),
+            Some(bias.values()),
+            format,
+        );
     }
+    // So few rows wait for memory, and rounding the weights would only add a pass over them.
     let mut output = Buffer::new(bias.values().repeat(rows), [rows, weight.rows()]);
     match int8 {
         Some(int8) => add_skinny_product(output.matrix_mut(), input, int8),
@@ -77,10 +91,11 @@ pub fn project_backward(
     input: &Buffer,
     weight: &Buffer,
     wanted: [bool; 3],
+    format: Format,
 ) -> [Option<Buffer>; 3] {
     [
-        wanted[0].then(|| product(gradient.matrix(), weight.matrix(), None)),
-        wanted[1].then(|| product(gradient.matrix().transposed(), input.matrix(), None)),
+        wanted[0].then(|| product(gradient.matrix(), weight.matrix(), None, format)),
+        wanted[1].then(|| product(gradient.matrix().transposed(), input.matrix(), None, format)),
         wanted[2].then(|| column_sums(gradient)),
     ]
 }

@@ -3,6 +3,7 @@
 
 use rayon::prelude::*;
 
+use super::bf16::Format;
 use super::buffer::Buffer;
 use super::graph::Differentiable;
 use super::linear::{project, project_backward};
@@ -13,8 +14,9 @@ use crate::kernels::Targets;
 pub fn cross_entropy(
     [input, weight, bias]: [Buffer; 3],
     targets: Targets<'_>,
+    format: Format,
 ) -> Differentiable<3> {
-    let mut logits = project(&input, &weight, &bias, None);
+    let mut logits = project(&input, &weight, &bias, None, format);
     let width = logits.width();
     let (on_target, on_each) = (1.0 - targets.smoothing, targets.smoothing / width as f32);
     let (normalisers, losses): (Vec<f32>, Vec<f32>) = (logits.values().par_chunks(width))
@@ -40,6 +42,6 @@ pub fn cross_entropy(
                 });
                 row[target as usize] -= on_target * slope;
             });
-        project_backward(&logits, &input, &weight, wanted)
+        project_backward(&logits, &input, &weight, wanted, format)
     })
 }

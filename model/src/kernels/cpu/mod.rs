@@ -1,9 +1,10 @@
 //! The tuned kernels of the flex backend: fused, threaded, and vectorised for the processor
 //! found at run time. No result depends on the number of threads.
 //!
-//! They are all `f32`. A product in half precision takes the plain twin, as it does on a GPU.
+//! Products are in `f32` or bfloat16. One in fp16 takes the plain twin, as it does on a GPU.
 
 mod attention;
+mod bf16;
 mod buffer;
 mod decoding;
 mod graph;
@@ -13,6 +14,8 @@ pub(crate) mod math;
 mod matrix;
 mod norm;
 mod optimizer;
+#[cfg(target_arch = "x86_64")]
+mod pairs;
 mod product;
 pub(crate) mod ranking;
 mod rows;
@@ -28,6 +31,7 @@ use super::{
     Activation, AdamWStep, Ancestry, AttentionPlan, Dense, Dropout, Kernels, Moments, Norm, Qkv,
     Ranking, Targets, plain,
 };
+use bf16::Format;
 use graph::{OnFlex, primitive};
 
 impl<B: OnFlex> Kernels for B {
@@ -42,12 +46,12 @@ impl<B: OnFlex> Kernels for B {
     }
 
     fn project(input: Tensor<B, 2>, layer: Dense<B>) -> Tensor<B, 2> {
-        if layer.half.is_some() {
+        let Some(format) = Format::of(layer.half) else {
             return plain::project(input, layer);
-        }
+        };
         let int8 = layer.int8.clone();
         B::apply(with_layer(input, layer), |inputs| {
-            linear::linear(inputs, int8.as_deref())
+            linear::linear(inputs, int8.as_deref(), format)
         })
     }
 
@@ -57,12 +61,12 @@ impl<B: OnFlex> Kernels for B {
         dropout: Dropout,
         layer: Dense<B>,
     ) -> Tensor<B, 2> {
-        if layer.half.is_some() {
+        let Some(format) = Format::of(layer.half) else {
             return plain::activate_project(input, activation, dropout, layer);
-        }
+        };
         let int8 = layer.int8.clone();
         B::apply(with_layer(input, layer), |inputs| {
-            linear::activated_linear(inputs, activation, dropout, int8.as_deref())
+            linear::activated_linear(inputs, activation, dropout, int8.as_deref(), format)
         })
     }
 
@@ -94,7 +98,7 @@ impl<B: OnFlex> Kernels for B {
     }
 
     fn attend(input: Qkv<B>, plan: &Arc<AttentionPlan>) -> Tensor<B, 2> {
-        if plan.half.is_some() {
+        if Format::of(plan.half).is_none() {
             return plain::attend(input, plan);
         }
         let inputs = [input.queries, input.keys, input.values];
@@ -113,11 +117,11 @@ impl<B: OnFlex> Kernels for B {
     }
 
     fn cross_entropy(input: Tensor<B, 2>, layer: Dense<B>, targets: Targets<'_>) -> Tensor<B, 1> {
-        if layer.half.is_some() {
+        let Some(format) = Format::of(layer.half) else {
             return plain::cross_entropy(input, layer, targets);
-        }
+        };
         B::apply(with_layer(input, layer), |inputs| {
-            loss::cross_entropy(inputs, targets)
+            loss::cross_entropy(inputs, targets, format)
         })
     }
 

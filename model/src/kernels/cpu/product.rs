@@ -5,11 +5,12 @@ use std::cell::RefCell;
 
 use rayon::prelude::*;
 
+use super::bf16::{self, Format, Narrowed};
 use super::buffer::{Buffer, Scratch};
 use super::math::add_scaled;
 use super::matrix::{Matrix, MatrixMut, blocks};
 use super::simd::{prefetch, transpose, vectorised};
-use super::tile::{Store, TILE_ROWS, multiply, tile_columns};
+use super::tile::{Cells, Store, TILE_ROWS, multiply, tile_columns};
 
 /// A packed block of the right operand, `DEPTH × WIDTH`, stays in a core's second-level cache
 /// while the whole left operand streams past it.
@@ -25,7 +26,25 @@ thread_local! {
 }
 
 /// `left · right`, plus `bias` in every row. Either operand may be a transposed view.
-pub fn product(left: Matrix<'_>, right: Matrix<'_>, bias: Option<&[f32]>) -> Buffer {
+pub fn product(
+    left: Matrix<'_>,
+    right: Matrix<'_>,
+    bias: Option<&[f32]>,
+    format: Format,
+) -> Buffer {
+    if format == Format::F32 {
+        return product_of(left, right, bias, Cells::F32);
+    }
+    let [left, right] = [left, right.transposed()].map(Narrowed::of);
+    product_of(
+        left.matrix(),
+        right.matrix().transposed(),
+        bias,
+        bf16::cells(),
+    )
+}
+
+fn product_of(left: Matrix<'_>, right: Matrix<'_>, bias: Option<&[f32]>, cells: Cells) -> Buffer {
     let ((rows, depth), columns) = (left.shape(), right.shape().1);
     assert!(depth > 0);
     // Not zeroed: a pass over every gradient and activation is a thirtieth of a training step.
@@ -33,14 +52,26 @@ pub fn product(left: Matrix<'_>, right: Matrix<'_>, bias: Option<&[f32]>) -> Buf
     // SAFETY: `fill` overwrites each cell with its first slab's product before it reads the cell,
     // and its shares cover the whole matrix.
     unsafe {
-        let cells = &mut values.spare_capacity_mut()[..rows * columns];
-        fill(MatrixMut::unwritten(cells, columns), left, right, bias);
+        let spare = &mut values.spare_capacity_mut()[..rows * columns];
+        fill(
+            MatrixMut::unwritten(spare, columns),
+            left,
+            right,
+            bias,
+            cells,
+        );
         values.set_len(rows * columns);
     }
     Buffer::new(values, [rows, columns])
 }
 
-fn fill(mut output: MatrixMut<'_>, left: Matrix<'_>, right: Matrix<'_>, bias: Option<&[f32]>) {
+fn fill(
+    mut output: MatrixMut<'_>,
+    left: Matrix<'_>,
+    right: Matrix<'_>,
+    bias: Option<&[f32]>,
+    cells: Cells,
+) {
     let ((rows, depth), columns) = (left.shape(), right.shape().1);
     let threads = match rows * depth * columns {
         ..WORTH_THREADS => 1,
@@ -55,11 +86,10 @@ fn fill(mut output: MatrixMut<'_>, left: Matrix<'_>, right: Matrix<'_>, bias: Op
     let height = (rows.div_ceil(threads.div_ceil(strips))).next_multiple_of(TILE_ROWS);
     let mut shares = Vec::new();
     for strip in blocks(0..columns, width) {
-        let mut cells = output.take_columns(strip.len());
+        let mut rest = output.take_columns(strip.len());
         for band in blocks(0..rows, height) {
-            let cells = cells.take_rows(band.len());
             shares.push((
-                cells,
+                rest.take_rows(band.len()),
                 left.rows(band),
                 right.columns(strip.clone()),
                 bias.map(|bias| &bias[strip.clone()]),
@@ -69,7 +99,7 @@ fn fill(mut output: MatrixMut<'_>, left: Matrix<'_>, right: Matrix<'_>, bias: Op
     shares
         .into_par_iter()
         .for_each(|(output, left, right, bias)| {
-            PACKED.with_borrow_mut(|scratch| fill_share(output, left, right, bias, scratch));
+            PACKED.with_borrow_mut(|scratch| fill_share(output, left, right, bias, cells, scratch));
         });
 }
 
@@ -78,6 +108,7 @@ fn fill_share(
     left: Matrix<'_>,
     right: Matrix<'_>,
     bias: Option<&[f32]>,
+    cells: Cells,
     (left_scratch, right_scratch): &mut (Scratch, Scratch),
 ) {
     let ((rows, depth), columns) = (left.shape(), right.shape().1);
@@ -101,7 +132,13 @@ fn fill_share(
             }
             for panel in panels.clone() {
                 let right = Matrix::new(&packed[panel.start * deep..panel.end * deep], panel.len());
-                multiply(output.block(group.clone(), panel), left, right, store);
+                multiply(
+                    output.block(group.clone(), panel),
+                    left,
+                    right,
+                    store,
+                    cells,
+                );
             }
             if let Some(bias) = bias.filter(|_| slab.start == 0) {
                 vectorised!(for row in group {

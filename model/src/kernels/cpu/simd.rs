@@ -19,6 +19,14 @@ pub fn arch() -> Arch {
     })
 }
 
+/// Whether products of bfloat16 have instructions of their own.
+pub fn has_bf16() -> bool {
+    #[cfg(target_arch = "x86_64")]
+    return matches!(arch(), Arch::V4(_)) && is_x86_feature_detected!("avx512bf16");
+    #[cfg(not(target_arch = "x86_64"))]
+    false
+}
+
 /// Compiles a block once for each instruction set and runs the best. Whatever the block calls
 /// must be `#[inline(always)]` to share in that.
 macro_rules! vectorised {

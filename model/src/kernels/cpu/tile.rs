@@ -31,13 +31,27 @@ pub enum Store {
     Add,
 }
 
+/// What each 32 bits of both operands hold.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Cells {
+    F32,
+    /// Two bfloat16 values, neighbours along the depth. Only where `has_bf16`.
+    Pairs,
+}
+
 /// `output = left · right` or `output += left · right` on one thread, for operands that fit the
 /// cache. `left` may have any strides; the rows of `right` are contiguous.
-pub fn multiply(mut output: MatrixMut<'_>, left: Matrix<'_>, right: Matrix<'_>, store: Store) {
+pub fn multiply(
+    mut output: MatrixMut<'_>,
+    left: Matrix<'_>,
+    right: Matrix<'_>,
+    store: Store,
+    cells: Cells,
+) {
     let ((rows, depth), columns) = (left.shape(), right.shape().1);
     assert!(right.shape().0 == depth && output.shape() == (rows, columns));
     assert!(right.has_contiguous_rows());
-    arch().dispatch(Operands {
+    let operands = Operands {
         output: output.as_mut_ptr(),
         output_stride: output.row_stride(),
         left: left.as_ptr(),
@@ -48,7 +62,66 @@ pub fn multiply(mut output: MatrixMut<'_>, left: Matrix<'_>, right: Matrix<'_>, 
         depth,
         columns,
         store,
-    });
+    };
+    match cells {
+        Cells::F32 => arch().dispatch(operands),
+        Cells::Pairs => multiply_pairs(operands),
+    }
+}
+
+/// How a vector of products joins a vector of sums.
+trait Accumulate<S: Simd>: Copy {
+    fn add_product(self, simd: S, left: S::f32s, right: S::f32s, sum: S::f32s) -> S::f32s;
+}
+
+#[derive(Clone, Copy)]
+struct MulAdd;
+
+impl<S: Simd> Accumulate<S> for MulAdd {
+    #[inline(always)]
+    fn add_product(self, simd: S, left: S::f32s, right: S::f32s, sum: S::f32s) -> S::f32s {
+        simd.mul_add_e_f32s(left, right, sum)
+    }
+}
+
+#[cfg(target_arch = "x86_64")]
+fn multiply_pairs(operands: Operands) {
+    use std::arch::x86_64::{__m512bh, _mm512_dpbf16_ps};
+    use std::mem::transmute;
+
+    use pulp::x86::V4;
+    use pulp::{Arch, cast, f32x16};
+
+    #[derive(Clone, Copy)]
+    struct DotPairs;
+
+    impl Accumulate<V4> for DotPairs {
+        #[inline(always)]
+        fn add_product(self, _: V4, left: f32x16, right: f32x16, sum: f32x16) -> f32x16 {
+            // SAFETY: only `run` uses this type, and any 64 bytes are 32 bfloat16 values.
+            unsafe {
+                let left = transmute::<f32x16, __m512bh>(left);
+                let right = transmute::<f32x16, __m512bh>(right);
+                cast(_mm512_dpbf16_ps(cast(sum), left, right))
+            }
+        }
+    }
+
+    #[target_feature(enable = "avx512f,avx512bw,avx512cd,avx512dq,avx512vl,avx512bf16")]
+    fn run(simd: V4, operands: Operands) {
+        operands.strips(simd, DotPairs);
+    }
+
+    match arch() {
+        // SAFETY: `V4` and `has_bf16` together vouch for those instructions.
+        Arch::V4(simd) if super::simd::has_bf16() => unsafe { run(simd, operands) },
+        _ => unreachable!("operands are paired only where `has_bf16`"),
+    }
+}
+
+#[cfg(not(target_arch = "x86_64"))]
+fn multiply_pairs(_: Operands) {
+    unreachable!("operands are paired only where `has_bf16`")
 }
 
 /// Made only by `multiply`, from views that outlive it and whose shapes it has checked.
@@ -70,29 +143,39 @@ impl WithSimd for Operands {
 
     #[inline(always)]
     fn with_simd<S: Simd>(self, simd: S) {
-        let mut column = 0;
-        while column < self.columns {
-            column += match (self.columns - column) / S::F32_LANES {
-                4.. if vectors::<S>() == 4 => self.strip::<S, 4, false>(simd, column),
-                2.. => self.strip::<S, 2, false>(simd, column),
-                1 => self.strip::<S, 1, false>(simd, column),
-                0 => self.strip::<S, 1, true>(simd, column),
-            };
-        }
+        self.strips(simd, MulAdd);
     }
 }
 
 impl Operands {
+    #[inline(always)]
+    fn strips<S: Simd>(&self, simd: S, rule: impl Accumulate<S>) {
+        let mut column = 0;
+        while column < self.columns {
+            column += match (self.columns - column) / S::F32_LANES {
+                4.. if vectors::<S>() == 4 => self.strip::<S, 4, false>(simd, rule, column),
+                2.. => self.strip::<S, 2, false>(simd, rule, column),
+                1 => self.strip::<S, 1, false>(simd, rule, column),
+                0 => self.strip::<S, 1, true>(simd, rule, column),
+            };
+        }
+    }
+
     /// Computes every row of `V` vectors of columns, and returns how many columns that is.
     #[inline(always)]
-    fn strip<S: Simd, const V: usize, const PARTIAL: bool>(&self, simd: S, column: usize) -> usize {
+    fn strip<S: Simd, const V: usize, const PARTIAL: bool>(
+        &self,
+        simd: S,
+        rule: impl Accumulate<S>,
+        column: usize,
+    ) -> usize {
         let mut row = 0;
         while row < self.rows {
             row += match self.rows - row {
-                TILE_ROWS.. => self.tile::<S, TILE_ROWS, V, PARTIAL>(simd, row, column),
-                4.. => self.tile::<S, 4, V, PARTIAL>(simd, row, column),
-                2.. => self.tile::<S, 2, V, PARTIAL>(simd, row, column),
-                _ => self.tile::<S, 1, V, PARTIAL>(simd, row, column),
+                TILE_ROWS.. => self.tile::<S, TILE_ROWS, V, PARTIAL>(simd, rule, row, column),
+                4.. => self.tile::<S, 4, V, PARTIAL>(simd, rule, row, column),
+                2.. => self.tile::<S, 2, V, PARTIAL>(simd, rule, row, column),
+                _ => self.tile::<S, 1, V, PARTIAL>(simd, rule, row, column),
             };
         }
         V * S::F32_LANES
@@ -104,6 +187,7 @@ impl Operands {
     fn tile<S: Simd, const R: usize, const V: usize, const PARTIAL: bool>(
         &self,
         simd: S,
+        rule: impl Accumulate<S>,
         row: usize,
         column: usize,
     ) -> usize {
@@ -135,7 +219,7 @@ impl Operands {
                 for r in 0..R {
                     let factor = simd.splat_f32s(*left.add(r * self.left_strides.0));
                     for v in 0..V {
-                        sums[r][v] = simd.mul_add_e_f32s(factor, line[v], sums[r][v]);
+                        sums[r][v] = rule.add_product(simd, factor, line[v], sums[r][v]);
                     }
                 }
                 left = left.wrapping_add(self.left_strides.1);

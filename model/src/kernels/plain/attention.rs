@@ -2,12 +2,12 @@
 
 use std::ops::Range;
 
-use burn::prelude::{Backend, Bool, Int, Tensor};
+use burn::prelude::{Backend, Bool, Int, Tensor, TensorData};
 use burn::tensor::activation::softmax;
 
 use super::{indices, lookup};
 use crate::kernels::half::{product, product_transposed};
-use crate::kernels::{Ancestry, AttentionPlan, Half, Pattern, Qkv, Span};
+use crate::kernels::{Ancestry, AttentionPlan, Dropout, Half, Kernels, Pattern, Qkv, Span};
 
 /// The fewest queries that the band takes at once; a narrow window would make many tiny products.
 const SMALLEST_CHUNK: usize = 32;
@@ -15,14 +15,22 @@ const SMALLEST_CHUNK: usize = 32;
 /// Queries, keys and values, each `[heads, tokens, head width]`.
 type Heads<B> = [Tensor<B, 3>; 3];
 
-pub fn attend<B: Backend>(input: Qkv<B>, plan: &AttentionPlan) -> Tensor<B, 2> {
+pub fn attend<B: Kernels>(input: Qkv<B>, plan: &AttentionPlan) -> Tensor<B, 2> {
     let ([tokens, width], device) = (input.queries.dims(), input.queries.device());
     let by_head = |all: &Tensor<B, 2>, rows: Range<usize>| {
         let shape = [rows.len(), plan.heads, width / plan.heads];
         all.clone().slice([rows]).reshape(shape).swap_dims(0, 1)
     };
     let mut outputs = Vec::new();
-    for (span, query_rows, key_rows) in plan.located().filter(|(span, ..)| span.queries > 0) {
+    for (number, (span, query_rows, key_rows)) in plan.located().enumerate() {
+        if span.queries == 0 {
+            continue;
+        }
+        let dropout = plan.dropout.fork(number);
+        let drop_out = |weights: Tensor<B, 3>| match dropout.is_off() {
+            true => weights,
+            false => B::dropout(weights.clone().flatten(0, 1), dropout).reshape(weights.dims()),
+        };
         let heads = [
             by_head(&input.queries, query_rows) * plan.scale,
             by_head(&input.keys, key_rows.clone()),
@@ -30,12 +38,14 @@ pub fn attend<B: Backend>(input: Qkv<B>, plan: &AttentionPlan) -> Tensor<B, 2> {
         ];
         let bias = (input.bias.clone()).map(|it| spread(it, 0..span.queries, span.keys));
         outputs.push(match &plan.pattern {
-            Pattern::Full => weigh(heads, bias, None, plan.half),
+            Pattern::Full => weigh(heads, bias, None, drop_out, plan.half),
             Pattern::Causal => {
                 let later = offsets(0..span.queries, 0..span.keys, &device).greater_elem(0);
-                weigh(heads, bias, Some(later), plan.half)
+                weigh(heads, bias, Some(later), drop_out, plan.half)
             }
-            Pattern::Band { reach, dilations } => banded(heads, span, *reach, dilations, plan.half),
+            Pattern::Band { reach, dilations } => {
+                banded(heads, span, *reach, dilations, dropout, plan.half)
+            }
         });
     }
     (Tensor::cat(outputs, 1).swap_dims(0, 1)).reshape([tokens, width])
@@ -48,6 +58,7 @@ fn banded<B: Backend>(
     span: &Span,
     reach: usize,
     dilations: &[usize],
+    dropout: Dropout,
     half: Option<Half>,
 ) -> Tensor<B, 3> {
     let device = queries.device();
@@ -86,10 +97,12 @@ fn banded<B: Backend>(
             seen = [0, 1].map(|it| Tensor::cat(vec![globals[it].clone(), seen[it].clone()], 1));
         }
         let ([keys, values], queries) = (seen, queries.clone().narrow(1, first, end - first));
+        let columns: Vec<usize> = span.globals.iter().copied().chain(near).collect();
         weigh(
             [queries, keys, values],
             None,
             Some(objections.greater_elem(0)),
+            |weights| drop_from_band(weights, dropout, span, first, &columns),
             half,
         )
     });
@@ -97,6 +110,30 @@ fn banded<B: Backend>(
     let global_rows = is_global.reshape([1, span.keys, 1]).greater_elem(0);
     let global_rows = global_rows.expand(output.dims());
     output.mask_fill(global_rows, 0.0)
+}
+
+/// `weights` are those of the queries from `first` on, for the keys at `columns`.
+fn drop_from_band<B: Backend>(
+    weights: Tensor<B, 3>,
+    dropout: Dropout,
+    span: &Span,
+    first: usize,
+    columns: &[usize],
+) -> Tensor<B, 3> {
+    if dropout.is_off() {
+        return weights;
+    }
+    let ([heads, queries, _], mut factors) = (weights.dims(), Vec::new());
+    for head in 0..heads {
+        for query in first..first + queries {
+            let cells = columns
+                .iter()
+                .map(|&key| span.weight_index(head, query, key));
+            factors.extend(cells.map(|cell| dropout.factor(cell)));
+        }
+    }
+    let factors = Tensor::from_data(TensorData::new(factors, weights.dims()), &weights.device());
+    weights * factors
 }
 
 /// Each key's position less each query's, as `[1, queries, keys]`.
@@ -121,6 +158,7 @@ fn weigh<B: Backend>(
     [queries, keys, values]: Heads<B>,
     bias: Option<Tensor<B, 3>>,
     hidden: Option<Tensor<B, 3, Bool>>,
+    drop_out: impl FnOnce(Tensor<B, 3>) -> Tensor<B, 3>,
     half: Option<Half>,
 ) -> Tensor<B, 3> {
     let mut scores = product_transposed(queries, keys, half);
@@ -131,7 +169,7 @@ fn weigh<B: Backend>(
         let hidden = hidden.expand(scores.dims());
         scores = scores.mask_fill(hidden, super::EXCLUDED);
     }
-    product(softmax(scores, 2), values, half)
+    product(drop_out(softmax(scores, 2)), values, half)
 }
 
 pub fn attend_rows<B: Backend>(input: Qkv<B>, seen: Ancestry<'_>) -> Tensor<B, 2> {
@@ -150,6 +188,7 @@ pub fn attend_rows<B: Backend>(input: Qkv<B>, seen: Ancestry<'_>) -> Tensor<B, 2
         [queries, gather(input.keys), gather(input.values)],
         bias,
         None,
+        |weights| weights,
         None,
     )
     .reshape([count, width])

@@ -4,7 +4,7 @@ use super::super::buffer::Scratch;
 use super::super::math::{add_scaled, dot, exp};
 use super::super::matrix::{Matrix, MatrixMut, blocks};
 use super::super::simd::{transpose, vectorised};
-use super::super::tile::{Store, multiply};
+use super::super::tile::Store;
 use super::Head;
 use super::bias::Diagonals;
 use super::strand::{
@@ -26,6 +26,7 @@ pub fn run(
     let [weights, score_slopes] = (by_score.each_mut()).map(|s| s.take(KEY_BLOCK * QUERY_BLOCK));
     let [query_rows, queries, slope_rows, slopes, query_slopes] =
         (by_query.each_mut()).map(|scratch| scratch.take(QUERY_BLOCK * width));
+    let tiles = &mut head.tiles();
     let bias = Diagonals::of(head);
     let mut bias_slopes = bias.as_ref().map(Diagonals::zeros_like);
     for strand in Strand::all(head) {
@@ -54,23 +55,25 @@ pub fn run(
                 let weights = &mut weights[..seen.len() * QUERY_BLOCK];
                 let score_slopes = &mut score_slopes[..seen.len() * QUERY_BLOCK];
                 let (keys, values) = (keys.rows(seen.clone()), values.rows(seen.clone()));
-                multiply_lanes(weights, keys, queries, count, Store::Overwrite);
+                multiply_lanes(tiles, weights, keys, queries, count, Store::Overwrite);
                 if let Some(bias) = &bias {
                     bias.add_to(lanes(weights), &seen, &block);
                 }
                 strand.mask(lanes(weights), &seen, &block);
-                multiply_lanes(score_slopes, values, slopes, count, Store::Overwrite);
+                multiply_lanes(tiles, score_slopes, values, slopes, count, Store::Overwrite);
+                strand.drop_out(lanes(score_slopes), &seen, &block);
                 vectorised!(through_softmax(
                     lanes(weights),
                     lanes(score_slopes),
                     normaliser,
                     mean_slope
                 ));
+                strand.drop_out(lanes(weights), &seen, &block);
                 if let Some(sums) = &mut bias_slopes {
                     sums.gather(lanes(score_slopes), &seen, &block);
                 }
-                let add_to_keys = |target: &mut [f32], by_score: &[f32], rows: &[f32]| {
-                    multiply(
+                let mut add_to_keys = |target: &mut [f32], by_score: &[f32], rows: &[f32]| {
+                    tiles.multiply(
                         MatrixMut::new(target, width).block(seen.clone(), 0..width),
                         Matrix::new(by_score, QUERY_BLOCK).columns(0..count),
                         Matrix::new(rows, width),
@@ -80,6 +83,7 @@ pub fn run(
                 add_to_keys(value_slopes, weights, slope_rows);
                 add_to_keys(key_slopes, score_slopes, query_rows);
                 multiply_lanes(
+                    tiles,
                     query_slopes,
                     keys.transposed(),
                     score_slopes,

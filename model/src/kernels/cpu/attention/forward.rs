@@ -26,6 +26,7 @@ pub fn run(head: &Head<'_>, mut output: MatrixMut<'_>) -> Vec<f32> {
     let scores = scores.take(KEY_BLOCK * QUERY_BLOCK);
     let [rows, queries, mixed] =
         [&mut rows, &mut queries, &mut mixed].map(|block| block.take(QUERY_BLOCK * width));
+    let tiles = &mut head.tiles();
     let bias = Diagonals::of(head);
     for strand in Strand::all(head) {
         let size = strand.keys.len() * width;
@@ -41,14 +42,15 @@ pub fn run(head: &Head<'_>, mut output: MatrixMut<'_>) -> Vec<f32> {
             for seen in strand.key_blocks(&block) {
                 let scores = &mut scores[..seen.len() * QUERY_BLOCK];
                 let keys = keys.rows(seen.clone());
-                multiply_lanes(scores, keys, queries, count, Store::Overwrite);
+                multiply_lanes(tiles, scores, keys, queries, count, Store::Overwrite);
                 if let Some(bias) = &bias {
                     bias.add_to(lanes(scores), &seen, &block);
                 }
                 strand.mask(lanes(scores), &seen, &block);
                 vectorised!(softmax.absorb(lanes(scores), lanes(mixed)));
+                strand.drop_out(lanes(scores), &seen, &block);
                 let values = values.rows(seen).transposed();
-                multiply_lanes(mixed, values, scores, count, Store::Add);
+                multiply_lanes(tiles, mixed, values, scores, count, Store::Add);
             }
             vectorised!(scale_lanes(lanes(mixed), &softmax.total.map(f32::recip)));
             let mixed = Matrix::new(mixed, QUERY_BLOCK).columns(0..count);

@@ -14,11 +14,12 @@ use std::sync::Arc;
 
 use rayon::prelude::*;
 
+use super::bf16::{Format, TileProduct};
 use super::buffer::Buffer;
 use super::graph::Differentiable;
 use super::math::add_scaled;
 use super::matrix::{Matrix, MatrixMut, blocks};
-use crate::kernels::{AttentionPlan, Span};
+use crate::kernels::{AttentionPlan, Dropout, Span};
 
 /// One head of one span: a thread's unit of work.
 struct Head<'a> {
@@ -30,6 +31,13 @@ struct Head<'a> {
     values: Matrix<'a>,
     /// Its row of `Qkv::bias`.
     bias: Option<&'a [f32]>,
+    dropout: Dropout,
+}
+
+impl Head<'_> {
+    fn tiles(&self) -> TileProduct {
+        TileProduct::new(Format::of(self.plan.half).expect("fp16 takes the plain twin"))
+    }
 }
 
 pub fn attention(inputs: [Buffer; 3], plan: Arc<AttentionPlan>) -> Differentiable<3> {
@@ -130,6 +138,7 @@ fn heads<'a>(
             keys: keys[unit],
             values: values[unit],
             bias: bias.map(|it| it.matrix().row(unit % plan.heads)),
+            dropout: plan.dropout.fork(unit / plan.heads),
         })
         .collect()
 }

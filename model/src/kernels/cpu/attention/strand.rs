@@ -2,9 +2,10 @@
 
 use std::ops::Range;
 
+use super::super::bf16::TileProduct;
 use super::super::matrix::{Matrix, MatrixMut, blocks};
 use super::super::simd::{prefetch, transpose, vectorised};
-use super::super::tile::{Store, multiply};
+use super::super::tile::Store;
 use super::Head;
 use crate::kernels::Pattern;
 
@@ -79,6 +80,31 @@ impl<'a> Strand<'a> {
             }
         }
     }
+
+    /// Applies the plan's dropout to a block of weights, or of their slopes.
+    pub fn drop_out(&self, weights: &mut [Lanes], keys: &Range<usize>, queries: &Range<usize>) {
+        let Head {
+            span,
+            index,
+            dropout,
+            ..
+        } = *self.head;
+        if dropout.is_off() {
+            return;
+        }
+        let mut first_cells = [0; QUERY_BLOCK];
+        for (cell, &query) in first_cells.iter_mut().zip(&self.queries[queries.clone()]) {
+            *cell = span.weight_index(index, query, 0) as u32;
+        }
+        vectorised!(
+            for (weights, &key) in weights.iter_mut().zip(&self.keys[keys.clone()]) {
+                for lane in 0..QUERY_BLOCK {
+                    weights[lane] *=
+                        dropout.factor(first_cells[lane].wrapping_add(key as u32) as usize);
+                }
+            }
+        );
+    }
 }
 
 /// Copies `factor` times the rows at `positions` side by side. In place they lie a model's width
@@ -120,6 +146,7 @@ pub fn to_lanes(target: &mut [f32], rows: Matrix<'_>) {
 /// `output = left · right` or `output += left · right`, for operands with a lane a query, of
 /// which only the first `count` matter.
 pub fn multiply_lanes(
+    tiles: &mut TileProduct,
     output: &mut [f32],
     left: Matrix<'_>,
     right: &[f32],
@@ -127,7 +154,7 @@ pub fn multiply_lanes(
     store: Store,
 ) {
     let used = 0..count.next_multiple_of(16);
-    multiply(
+    tiles.multiply(
         MatrixMut::new(output, QUERY_BLOCK).block(0..left.shape().0, used.clone()),
         left,
         Matrix::new(right, QUERY_BLOCK).columns(used),
