@@ -15,10 +15,11 @@ macro_rules! presets {
     };
 }
 
-pub const PRESETS: [(&str, &str); 21] = presets![
+pub const PRESETS: [(&str, &str); 22] = presets![
     "quick",
     "cpu",
     "thesis",
+    "thesis-cpu",
     "default",
     "ranker",
     "scibertsum",

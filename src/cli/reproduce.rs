@@ -50,8 +50,14 @@ pub struct Args {
 }
 
 impl Args {
-    pub fn run(self, backend: BackendKind) -> Result<()> {
+    pub fn run(mut self, backend: BackendKind) -> Result<()> {
         let (study, mut catalogue) = (self.study(backend)?, Catalogue::built_in());
+        if study.scale == Scale::Full {
+            for name in &mut self.job {
+                *name = catalogue.name_at_full_scale(name);
+            }
+            catalogue = catalogue.at_full_scale();
+        }
         catalogue
             .tables
             .retain(|it| self.table.is_empty() || self.table.contains(&it.name));

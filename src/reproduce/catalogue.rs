@@ -1,6 +1,6 @@
 //! The tables and experiments that are compiled into the binary.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashSet};
 
 use serde::Deserialize;
 
@@ -47,6 +47,7 @@ pub struct Experiment {
     pub family: Option<String>,
     pub seeds: Option<u64>,
     pub run: Option<String>,
+    pub at_full_scale: Option<String>,
     /// As the source picks sentences, whatever the preset says.
     pub keeps_best_fifth: bool,
 }
@@ -59,6 +60,26 @@ impl Catalogue {
             tables: tables.remove("table").unwrap_or_default(),
             experiments: toml::from_str(include_str!("experiments.toml")).expect("a test reads it"),
         }
+    }
+
+    /// As it is at full scale, where the ranker-fed LED's jobs train the thesis's own.
+    pub fn at_full_scale(mut self) -> Self {
+        let mut tables = std::mem::take(&mut self.tables);
+        for table in &mut tables {
+            table.against = self.name_at_full_scale(&table.against);
+            let mut seen = HashSet::new();
+            table.rows.retain_mut(|row| {
+                row.experiment = self.name_at_full_scale(&row.experiment);
+                seen.insert(row.experiment.clone())
+            });
+        }
+        Self { tables, ..self }
+    }
+
+    pub fn name_at_full_scale(&self, name: &str) -> String {
+        let own = self.experiments.get(name);
+        let other = own.and_then(|experiment| experiment.at_full_scale.as_deref());
+        other.unwrap_or(name).to_owned()
     }
 
     /// Those that the tables need, each once, in the order of their rows.

@@ -21,6 +21,7 @@ pub fn shrink(config: &mut TrainConfig, family: &str, folder: &Path) {
     (config.max_source_tokens, config.max_target_tokens) = (96, Some(32));
     (config.min_length, config.max_length, config.beams) = (Some(8), Some(16), Some(2));
     config.hidden_size = 8;
+    config.topics.each.clear();
 }
 
 pub fn write_models(family: &str, dataset: &Dataset, folder: &Path) -> Result<()> {

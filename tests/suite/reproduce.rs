@@ -51,26 +51,48 @@ fn every_table_runs_and_gives_what_evaluate_gives() {
     let recipe = |run: &str| {
         read_json(&sandbox.path(&format!("out/runs/{run}/method/model/paperdeck.json")))
     };
-    assert!(
-        recipe("led")["use_abstract"] == true && recipe("led-no-abstract")["use_abstract"] == false
+    for led in ["led", "led-thesis"] {
+        assert_eq!(recipe(led)["use_abstract"], true);
+        assert_eq!(recipe(&format!("{led}-no-abstract"))["use_abstract"], false);
+        assert!(recipe(led)["symbol_threshold"].is_number());
+        assert!(recipe(&format!("{led}-no-cleaning"))["symbol_threshold"].is_null());
+    }
+    assert!(recipe("led")["shortlist"].is_object() && recipe("led-thesis")["shortlist"].is_null());
+    for (label, job) in [("LED-IMRaD", "led-thesis"), ("Ranker-fed LED", "led")] {
+        assert_eq!(
+            row(&report, &format!("| {label} | ours"))[4].trim_end_matches("\\*"),
+            format!("{:.2}", f1(job, "--variant thesis"))
+        );
+    }
+}
+
+#[test]
+fn at_full_scale_the_thesis_has_one_set_of_jobs_under_either_name() {
+    let call = "reproduce --scale full --data builtin:examples --table 4.9";
+    let sandbox = Sandbox::new();
+    assert_eq!(
+        sandbox.succeeds(&format!("{call} --list")).stdout,
+        "led-no-cleaning\nled\n"
     );
-    assert!(
-        recipe("led")["symbol_threshold"].is_number()
-            && recipe("led-no-cleaning")["symbol_threshold"].is_null()
-    );
+    sandbox.fails(&format!("{call} --job led-thesis"), &["job 1 of 1: led\n"]);
 }
 
 #[test]
 fn jobs_run_one_at_a_time_and_are_not_repeated_or_mixed() {
     let (sandbox, call) = (Sandbox::new(), format!("{SMOKE} --table 4.9"));
     let left = || sandbox.succeeds(&format!("{call} --list")).stdout;
-    assert_eq!(left(), "led-no-cleaning\nled\n");
+    assert_eq!(
+        left(),
+        "led-thesis-no-cleaning\nled-thesis\nled-no-cleaning\nled\n"
+    );
     assert_mentions(
         &sandbox.succeeds(&format!("{call} --dry-run")).stdout,
-        &["2 of 2 jobs"],
+        &["4 of 4 jobs"],
     );
-    sandbox.succeeds(&format!("{call} --job led"));
-    assert_eq!(left(), "led-no-cleaning\n");
+    sandbox.succeeds(&format!(
+        "{call} --job led --job led-no-cleaning --job led-thesis"
+    ));
+    assert_eq!(left(), "led-thesis-no-cleaning\n");
     sandbox.succeeds(&format!("{call} --report"));
     assert_eq!(
         row(
@@ -85,7 +107,7 @@ fn jobs_run_one_at_a_time_and_are_not_repeated_or_mixed() {
     );
     sandbox.refuses(
         "reproduce --scale smoke --set clean=false",
-        &["led-no-cleaning"],
+        &["led-thesis-no-cleaning"],
     );
     sandbox.succeeds("reproduce --scale full --data builtin:examples -o ./out --report");
     assert_mentions(&sandbox.read("out/test/report.md"), &["mean nothing"]);
@@ -93,7 +115,7 @@ fn jobs_run_one_at_a_time_and_are_not_repeated_or_mixed() {
     sandbox.fails("reproduce --scale smoke -o .", &["holds other files"]);
     assert_mentions(
         &sandbox.succeeds(&call).stderr,
-        &["job 1 of 1: led-no-cleaning"],
+        &["job 1 of 1: led-thesis-no-cleaning"],
     );
     sandbox.refuses(&format!("{call} --job d2s"), &["no job d2s"]);
     sandbox.fails(

@@ -6,6 +6,7 @@ use paperdeck_model::Pooling;
 use paperdeck_model::kernels::Half;
 use serde::{Deserialize, Serialize};
 
+use super::topics::TopicKeys;
 use crate::Shape;
 use crate::validation::Criterion;
 
@@ -124,9 +125,9 @@ pub struct TrainConfig {
     pub retriever_learning_rate: f64,
     pub retriever_epochs: usize,
     pub max_passage_tokens: usize,
-    /// The file's `[topics]` table, until `for_topics` applies it.
+    /// Until `for_topics` and `for_topic` apply them.
     #[serde(skip)]
-    pub topic_keys: toml::Table,
+    pub topics: TopicKeys,
 }
 
 impl Default for TrainConfig {
@@ -202,7 +203,7 @@ impl Default for TrainConfig {
             retriever_learning_rate: 2e-5,
             retriever_epochs: 1,
             max_passage_tokens: 256,
-            topic_keys: toml::Table::new(),
+            topics: TopicKeys::default(),
         }
     }
 }

@@ -1,16 +1,21 @@
 //! Reading, changing and comparing a training config.
 
+mod error;
 mod keys;
 mod limits;
+mod topics;
 
 use paperdeck_checkpoints::Decoding;
+use paperdeck_data::Topic;
 use paperdeck_extract::Selection;
 use paperdeck_model::{BackendKind, Design};
 use toml::{Table, Value};
 
 use crate::validation::Criterion;
+pub use error::ConfigError;
 use keys::Precision;
 pub use keys::{SystemKind, TrainConfig};
+use topics::TopicKeys;
 
 /// Keys that a resumed run may change, since no weight depends on them. The data is compared by
 /// its content, so it may move.
@@ -25,29 +30,19 @@ const FREE_KEYS: [&str; 8] = [
     "vector_cache",
 ];
 
-#[derive(Debug, thiserror::Error)]
-#[error("{0}")]
-pub struct ConfigError(String);
-
 impl TrainConfig {
     pub fn parse(text: &str) -> Result<Self, ConfigError> {
         let mut table: Table = (text.parse())
             .map_err(|cause| ConfigError(format!("is not a TOML config: {cause}")))?;
-        let topic_keys = match table.remove("topics") {
-            Some(Value::Table(keys)) => keys,
-            Some(_) => {
-                return Err(ConfigError(
-                    "`topics` must be a table of keys; --topic chooses one".into(),
-                ));
-            }
-            None => Table::new(),
+        let topics = table.remove("topics").map(TopicKeys::parse).transpose()?;
+        let config = Self {
+            topics: topics.unwrap_or_default(),
+            ..Self::default().with(table)?
         };
-        let config = Self::default().with(table)?;
-        config.clone().with(topic_keys.clone())?;
-        Ok(Self {
-            topic_keys,
-            ..config
-        })
+        for keys in config.topics.tables() {
+            config.clone().with(keys.clone())?;
+        }
+        Ok(config)
     }
 
     fn with(mut self, keys: Table) -> Result<Self, ConfigError> {
@@ -60,10 +55,20 @@ impl TrainConfig {
     /// As it is for a dataset, where `imrad` trains a model for each topic.
     pub fn for_topics(&self) -> Self {
         let mut config = self.clone();
-        let keys = std::mem::take(&mut config.topic_keys);
-        match config.system {
-            SystemKind::Imrad => config.with(keys).expect("`parse` has tried them"),
-            _ => config,
+        let keys = std::mem::take(&mut config.topics.all);
+        config.with_topic_keys(keys)
+    }
+
+    /// With the keys that are that topic's alone.
+    pub(crate) fn for_topic(&self, topic: Option<Topic>) -> Self {
+        let keys = topic.and_then(|topic| self.topics.each.get(&topic));
+        (self.clone()).with_topic_keys(keys.cloned().unwrap_or_default())
+    }
+
+    fn with_topic_keys(self, keys: Table) -> Self {
+        match self.system {
+            SystemKind::Imrad => self.with(keys).expect("`parse` has tried them"),
+            _ => self,
         }
     }
 
@@ -73,10 +78,11 @@ impl TrainConfig {
             // A preset's length in words would take its place.
             self.summary_words = None;
         }
-        self.topic_keys.remove(key);
+        self.topics.remove(key);
         if key == "lora_rank" {
             // These two go with the rank beside them.
-            self.topic_keys
+            self.topics
+                .all
                 .retain(|key, _| !["merge_adapter", "learning_rate"].contains(&key));
         }
         let bare = Value::String(text.to_owned());
@@ -113,7 +119,7 @@ impl TrainConfig {
             return Err(refuse(&format!("it must be {rule}")));
         }
         *self = Self {
-            topic_keys: std::mem::take(&mut self.topic_keys),
+            topics: std::mem::take(&mut self.topics),
             ..changed
         };
         Ok(())
@@ -128,7 +134,8 @@ impl TrainConfig {
     }
 
     pub fn to_toml(&self) -> String {
-        toml::to_string(self).expect("every value was read from TOML")
+        let keys = toml::to_string(self).expect("every value was read from TOML");
+        keys + &self.topics.each_to_toml()
     }
 
     /// An automatic precision stays what it was in an `earlier` part of the run.
@@ -141,12 +148,14 @@ impl TrainConfig {
         };
         Self {
             precision,
+            topics: TopicKeys::default(),
             ..self.clone()
         }
     }
 
     /// What `new` changes that bears on the result, in words.
     pub fn differences(&self, new: &Self) -> Vec<String> {
+        let of_topics = self.topics.differences(&new.topics);
         let [old, new] = [self, new].map(|it| Table::try_from(it).unwrap_or_default());
         let shown = |value: Option<&Value>| value.map_or("unset".into(), Value::to_string);
         (Self::keys().into_iter())
@@ -158,6 +167,7 @@ impl TrainConfig {
                     shown(new.get(&key))
                 )
             })
+            .chain(of_topics)
             .collect()
     }
 
@@ -256,6 +266,24 @@ mod tests {
     }
 
     #[test]
+    fn a_topic_has_keys_of_its_own() {
+        let text =
+            "beams = 2\n[topics]\nmin_length = 9\n[topics.method]\nmin_length = 70\nbeams = 3";
+        let mut config = TrainConfig::parse(text).unwrap().for_topics();
+        assert_eq!(TrainConfig::parse(&config.to_toml()).unwrap(), config);
+        let before = config.clone();
+        config.set("beams", "2").unwrap();
+        let decoding = [Topic::Method, Topic::Result]
+            .map(|topic| config.for_topic(Some(topic)))
+            .map(|own| (own.min_length, own.beams));
+        assert_eq!(decoding, [(Some(70), Some(2)), (Some(9), Some(2))]);
+        assert_eq!(
+            before.differences(&config),
+            ["`[topics.method]` has changed"]
+        );
+    }
+
+    #[test]
     fn the_automatic_precision_is_fp16_on_cuda_only() {
         let config = TrainConfig::parse("precision = 'auto'").unwrap();
         let chosen = [BackendKind::Cuda, BackendKind::Flex]
@@ -288,6 +316,15 @@ mod tests {
             (
                 "schedule = 'steep'",
                 "expected one of `linear`, `cosine`, `constant`",
+            ),
+            (
+                "[topics.methodz]\nbeams = 1",
+                "`[topics.methodz]` is no topic",
+            ),
+            ("[topics.method]\nbeams = 0", "`beams` cannot be 0"),
+            (
+                "[topics.method]\nrules = 'thesis'",
+                "`rules` holds for all topics",
             ),
             ("epochs 3", "is not a TOML config"),
         ] {

@@ -59,6 +59,7 @@ impl Lessons {
             if sides[1].is_empty() {
                 sides[1] = own(&whole[1]);
             }
+            let config = &config.for_topic(Some(topic));
             let mut recipe = Recipe::new(config, Some(topic), Unit::Topic);
             recipe.shortlist.clone_from(&shortlist);
             Self::cleaned(recipe, sides, config)

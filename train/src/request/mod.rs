@@ -117,10 +117,9 @@ impl Request<'_> {
         }
         let (config, mut placed) = (&self.writers_config(), Vec::new());
         for lessons in self.lessons(config)? {
-            placed.push((
-                self.site(config, lessons.recipe.topic.map(Topic::name))?,
-                lessons,
-            ));
+            let topic = lessons.recipe.topic;
+            let site = self.site(&config.for_topic(topic), topic.map(Topic::name))?;
+            placed.push((site, lessons));
         }
         let base = Hub::from_environment().locate(&self.config.model, parts)?;
         let models = find_models(&base)?;
@@ -225,14 +224,13 @@ impl Request<'_> {
         for topic in empty {
             log::warn!("skipping {topic}: no training paper has it in both the paper and its talk");
         }
-        let unvalidated = lessons.iter().find(|it| it.validation.is_empty());
-        match config.needs_validation().zip(unvalidated) {
-            Some((key, it)) => Err(TrainError::NoValidation {
-                key,
-                label: label(&it.recipe),
-            }),
-            None => Ok(lessons),
+        for own in lessons.iter().filter(|own| own.validation.is_empty()) {
+            if let Some(key) = config.for_topic(own.recipe.topic).needs_validation() {
+                let label = label(&own.recipe);
+                return Err(TrainError::NoValidation { key, label });
+            }
         }
+        Ok(lessons)
     }
 }
 
