@@ -9,9 +9,9 @@ use paperdeck_eval::Rouge;
 use paperdeck_files::FileError;
 use paperdeck_model::BackendKind;
 use paperdeck_readers::{Reader, Source};
+use paperdeck_systems::{Options, System};
 use paperdeck_train::{Request, TrainConfig};
 
-use crate::summariser::{Options, System};
 use crate::{Scores, Topic, Variant, training};
 
 /// Why something failed. Its message names the file, the cause and the way out.
@@ -80,14 +80,14 @@ impl Summariser {
 
     /// The paper's deck. A deck with no bullet at all is an error.
     pub fn deck(&self, paper: &Paper) -> Result<Deck, Error> {
-        let material = self
+        let ranked = self
             .0
-            .materials(&[&paper.0.document])
+            .ranked_bullets(&[&paper.0.document])
             .map_err(Error)?
             .remove(0);
         paper
             .0
-            .deck(&material, Rules::Default, Length::default())
+            .deck(&ranked, Rules::Default, Length::default())
             .map(Deck)
             .map_err(Error)
     }

@@ -19,13 +19,10 @@ mod api;
 mod builtin;
 #[doc(hidden)]
 pub mod cli;
-mod locate;
-mod model;
 mod paper;
 mod prediction;
 mod reproduce;
 mod scoring;
-mod summariser;
 mod training;
 mod wrong_call;
 

@@ -1,10 +1,10 @@
-//! A paper that has been read, and the deck that a summariser's material makes of it.
+//! A paper that has been read, and the deck that a summariser's bullets make of it.
 
 use std::sync::Arc;
 
 use anyhow::{Result, ensure};
-use paperdeck_data::{Document, Figure, Kind, Rules};
-use paperdeck_decks::{Composed, Cropper, Deck, Length, Material, compose, compose_to_titles};
+use paperdeck_data::{Document, Figure, Kind, RankedBullets, Rules};
+use paperdeck_decks::{Composed, Cropper, Deck, Length, compose, compose_to_titles};
 use paperdeck_readers::{Reader, Source, crop};
 use rayon::prelude::*;
 
@@ -40,14 +40,14 @@ impl Paper {
     }
 
     /// A deck with no bullet at all is an error.
-    pub fn deck(&self, material: &Material, rules: Rules, length: Length) -> Result<Deck> {
-        self.composed(|cropper| compose(&self.document, material, rules, length, cropper))
+    pub fn deck(&self, ranked: &RankedBullets, rules: Rules, length: Length) -> Result<Deck> {
+        self.composed(|cropper| compose(&self.document, ranked, rules, length, cropper))
     }
 
-    /// A slide for each title, from the material that is offered for it.
+    /// A slide for each title, from the bullets that are offered for it.
     pub fn deck_to_titles(
         &self,
-        offers: &[(String, Material)],
+        offers: &[(String, RankedBullets)],
         rules: Rules,
         length: Length,
     ) -> Result<Deck> {

@@ -6,11 +6,11 @@ use std::hash::{DefaultHasher, Hash, Hasher};
 use std::path::{Path, PathBuf};
 
 use anyhow::Result;
-use paperdeck_data::{Entry, Prediction};
+use paperdeck_data::{Document, Entry, Prediction, RankedBullets, Rules, Summary};
+use paperdeck_decks::{Length, compose};
 use paperdeck_files::{FileError, Journal, StagedFile, write_json_lines};
+use paperdeck_systems::{DeckPart, Slot, System};
 use serde::{Deserialize, Serialize};
-
-use crate::summariser::{Part, Place, System};
 
 /// A line of the journal that is kept beside the output until that is whole.
 #[derive(Serialize, Deserialize)]
@@ -19,16 +19,17 @@ struct Finished {
     fingerprint: u64,
     paper: usize,
     #[serde(alias = "topic")]
-    place: Place,
+    place: DeckPart,
     bullets: Vec<String>,
 }
 
-type Parts = BTreeMap<Part, Vec<String>>;
+type Parts = BTreeMap<Slot, Vec<String>>;
 
 pub fn predict(system: &System, entries: &[Entry]) -> Result<Vec<Prediction>> {
     let mut parts = Parts::new();
     system.write(
         entries,
+        shown_bullets,
         |_| false,
         |part, bullets| {
             parts.insert(part, bullets);
@@ -61,6 +62,7 @@ pub fn predict_into(system: &System, entries: &[Entry], output: &Path) -> Result
     let (mut parts, mut journal) = (done.clone(), None);
     system.write(
         entries,
+        shown_bullets,
         |part| done.contains_key(&part),
         |(paper, place), bullets| {
             let journal = match &mut journal {
@@ -88,6 +90,19 @@ pub fn predict_into(system: &System, entries: &[Entry], output: &Path) -> Result
     }
     log::info!("{}: {} decks", output.display(), entries.len());
     Ok(())
+}
+
+/// The bullets that `slides` shows of `ranked`.
+fn shown_bullets(paper: &Document, ranked: &RankedBullets, rules: Rules) -> Summary {
+    let deck = compose(paper, ranked, rules, Length::default(), None).deck;
+    let mut summary = Summary::default();
+    for slide in deck.slides {
+        if let Some(topic) = slide.topic {
+            let bullets = slide.bullets.into_iter().map(|bullet| bullet.text);
+            summary.bullets.entry(topic).or_default().extend(bullets);
+        }
+    }
+    summary
 }
 
 fn joined(system: &System, entries: &[Entry], parts: Parts) -> Vec<Prediction> {

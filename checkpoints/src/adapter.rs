@@ -10,7 +10,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value, json};
 
 use crate::tensors::{read_tensors, write_tensors};
-use crate::{Checkpoint, Conversion, Hub, HubError, Parts, key_of};
+use crate::{Hub, HubError, Parts, key_of};
 
 const FORMAT_VERSION: u32 = 1;
 const SETTINGS: &str = "adapter_config.json";
@@ -187,26 +187,7 @@ fn assemble(
 }
 
 impl Base {
-    /// Its weights, for the adapter in `folder`, whose network is `config`.
-    pub fn load(&self, folder: &Path, config: &Config) -> Result<Weights, FileError> {
-        let refuse = |problem: &str| self.refusal(folder, problem);
-        let found = self.locate(folder, Parts::All)?;
-        if is_adapter_folder(&found) {
-            return Err(refuse("is an adapter itself"));
-        }
-        let mut base = Checkpoint::load(&found)?;
-        if base.description.is_bart() && config.is_led() {
-            base = (base.into_led(Conversion::default()))
-                .map_err(|cause| refuse(&format!("is no LED: {cause}")))?;
-        }
-        let fits = base.description.config.shapes() == config.shapes();
-        if !fits || checksum_of(&base.weights) != self.checksum {
-            return Err(refuse("has other weights now"));
-        }
-        Ok(base.weights)
-    }
-
-    fn refusal(&self, folder: &Path, problem: &str) -> FileError {
+    pub(crate) fn refusal(&self, folder: &Path, problem: &str) -> FileError {
         let problem = format!(
             "its base model {} {problem}. Set `base_model_name_or_path` to the model that it was trained on",
             self.name

@@ -3,11 +3,12 @@
 use std::path::Path;
 
 use paperdeck_files::{FileError, write_json};
-use paperdeck_model::{BertConfig, Stack, Weights};
+use paperdeck_model::{BertConfig, StackConfig, Weights};
 use serde_json::{Map, Value, json};
 
-use crate::checkpoint::{CONFIG, read_config_by};
 use crate::config::{Fields, LARGEST_SIZE, MOST_LAYERS};
+use crate::description::read_config_by;
+use crate::folder::CONFIG;
 use crate::{Encoded, TextError, Tokenizer, tensors};
 
 /// Everything in the folder but the weights.
@@ -78,7 +79,7 @@ fn parse(fields: Fields<'_>) -> Result<BertConfig, String> {
     Ok(BertConfig {
         vocabulary: size("vocab_size", 30522)?,
         width,
-        stack: Stack {
+        stack: StackConfig {
             layers: fields.size("num_hidden_layers", 12, MOST_LAYERS)?,
             heads: fields.heads("num_attention_heads", 12, ("hidden_size", width))?,
             feed_forward: size("intermediate_size", 3072)?,

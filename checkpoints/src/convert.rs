@@ -2,8 +2,8 @@
 
 use paperdeck_model::{EncoderAttention, Family, HostTensor, Weights};
 
+use crate::Description;
 use crate::config::LARGEST_SIZE;
-use crate::{Checkpoint, Description};
 
 #[derive(Clone, Copy, Debug)]
 pub struct Conversion {
@@ -76,30 +76,22 @@ impl Description {
     }
 }
 
-impl Checkpoint {
-    pub fn into_led(self, conversion: Conversion) -> Result<Self, ConversionError> {
-        let offset = self.description.config.position_offset;
-        let description = self.description.into_led(conversion)?;
-        let mut weights = Weights::new();
-        for (path, tensor) in self.weights {
-            let tensor = match path.as_str() {
-                "encoder.embed_positions.weight" => {
-                    tile(&tensor, offset, conversion.position_copies)
-                }
-                "decoder.embed_positions.weight" => tile(&tensor, offset, 1),
-                _ => tensor,
-            };
-            let is_local = path.starts_with("encoder.") && path.contains(".self_attn.");
-            if is_local && !path.contains("out_proj") {
-                weights.insert(path.replace(".self_attn.", ".global_attn."), tensor.clone());
-            }
-            weights.insert(path, tensor);
+/// A BART's weights as an LED's. `offset` is the BART's `position_offset`.
+pub(crate) fn led_weights(bart: Weights, offset: usize, conversion: Conversion) -> Weights {
+    let mut weights = Weights::new();
+    for (path, tensor) in bart {
+        let tensor = match path.as_str() {
+            "encoder.embed_positions.weight" => tile(&tensor, offset, conversion.position_copies),
+            "decoder.embed_positions.weight" => tile(&tensor, offset, 1),
+            _ => tensor,
+        };
+        let is_local = path.starts_with("encoder.") && path.contains(".self_attn.");
+        if is_local && !path.contains("out_proj") {
+            weights.insert(path.replace(".self_attn.", ".global_attn."), tensor.clone());
         }
-        Ok(Self {
-            description,
-            weights,
-        })
+        weights.insert(path, tensor);
     }
+    weights
 }
 
 fn tile(table: &HostTensor, skipped_rows: usize, copies: usize) -> HostTensor {

@@ -10,7 +10,7 @@ use std::path::{Path, PathBuf};
 use paperdeck_files::http::{Client, HttpError, Response};
 use paperdeck_files::{FileError, write_atomically};
 
-use crate::checkpoint::{CONFIG, GENERATION_CONFIG};
+use crate::folder::{CONFIG, GENERATION_CONFIG};
 use crate::pretrained;
 use crate::tensors::{WEIGHT_FILES, shards};
 use crate::tokenizer::{MERGES, TOKENIZER_CONFIG, TOKENIZER_FILES, VOCABULARY};

@@ -6,6 +6,8 @@ mod bert;
 mod checkpoint;
 mod config;
 mod convert;
+mod description;
+mod folder;
 mod generation;
 mod hub;
 mod keys;
@@ -14,11 +16,13 @@ mod tensors;
 mod tiny;
 mod tokenizer;
 
+pub use self::description::Description;
+pub use self::folder::is_model_folder;
 pub use adapter::{
     ADAPTER_FOLDER, BASE_FOLDER, Base, StoredAdapter, checksum_of, is_adapter_folder,
 };
 pub use bert::BertDescription;
-pub use checkpoint::{Checkpoint, Description, is_model_folder};
+pub use checkpoint::Checkpoint;
 pub use config::LARGEST_SIZE;
 pub use convert::{Conversion, ConversionError};
 pub use generation::{Decoding, DecodingError, GenerationConfig};

@@ -9,7 +9,7 @@ use rand::{Rng, SeedableRng};
 use rand_chacha::ChaCha8Rng;
 use serde_json::{Map, Value, json};
 
-use crate::checkpoint::CONFIG;
+use crate::folder::CONFIG;
 use crate::keys::Layout;
 use crate::tokenizer::TOKENIZER_FILES;
 use crate::{BertDescription, Description, tensors};

@@ -7,8 +7,6 @@ mod layout;
 mod overflow;
 mod write;
 
-pub use compose::{
-    Composed, Cropper, Length, Material, compose, compose_to_titles, tidied, wordings,
-};
+pub use compose::{Composed, Cropper, Length, compose, compose_to_titles};
 pub use deck::{Bullet, Deck, Picture, Slide, Source};
 pub use write::{Format, Template};

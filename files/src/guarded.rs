@@ -1,5 +1,6 @@
 //! Runs another crate's parser on a stranger's file, so that its panic or endless loop is an error.
 
+use std::any::Any;
 use std::sync::Once;
 use std::sync::mpsc::{self, RecvTimeoutError};
 use std::time::Duration;
@@ -41,14 +42,14 @@ pub fn run<T: Send + 'static>(
             }
             RecvTimeoutError::Disconnected => {
                 let cause = worker.join().err().unwrap_or_else(|| Box::new(()));
-                let text = cause.downcast_ref::<String>().map(String::as_str);
-                let text = text.or(cause.downcast_ref::<&str>().copied());
-                format!(
-                    "{BROKE} ({}); get or save it again",
-                    text.unwrap_or("no reason")
-                )
+                format!("{BROKE} ({}); get or save it again", panic_message(&*cause))
             }
         })
+}
+
+pub fn panic_message(cause: &(dyn Any + Send)) -> &str {
+    let text = cause.downcast_ref::<String>().map(String::as_str);
+    (text.or(cause.downcast_ref::<&str>().copied())).unwrap_or("no reason")
 }
 
 /// Starts the error of work that panicked.

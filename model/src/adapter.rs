@@ -7,7 +7,7 @@ use rand::{Rng, SeedableRng};
 use rand_chacha::ChaCha8Rng;
 
 use crate::kernels::Kernels;
-use crate::layers::Linear;
+use crate::layers::{Factors, Linear};
 use crate::{Config, HostTensor, Parameters, Seq2Seq, Weights};
 
 /// The last part of the path of each layer that can be adapted.
@@ -19,14 +19,6 @@ pub struct Adapter {
     pub alpha: f64,
     /// By the layer's path, such as `decoder.layers.0.fc1`.
     pub layers: BTreeMap<String, Factors>,
-}
-
-#[derive(Clone, Debug)]
-pub struct Factors {
-    /// `[rank, inputs]`.
-    pub down: HostTensor,
-    /// `[outputs, rank]`.
-    pub up: HostTensor,
 }
 
 impl Config {

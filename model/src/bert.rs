@@ -9,14 +9,16 @@ use serde::{Deserialize, Serialize};
 use crate::encoder::{Encoder, EncoderLayer};
 use crate::kernels::{Half, Kernels, Noise, NormKind, Pattern, Span};
 use crate::layers::{Embedding, LayerShape};
-use crate::tower::{Frame, Tower};
-use crate::{Family, HostTensor, Parameters, Shapes, Stack, Trainer, Weights, batches};
+use crate::stack::{Frame, Stack};
+use crate::{
+    Family, HostTensor, Parameters, Shapes, StackConfig, TrainingBackend, Weights, batches,
+};
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct BertConfig {
     pub vocabulary: usize,
     pub width: usize,
-    pub stack: Stack,
+    pub stack: StackConfig,
     pub segments: usize,
     pub epsilon: f32,
     pub dropout: f32,
@@ -107,7 +109,7 @@ impl<B: Kernels> Bert<B> {
         Self {
             word_embeddings: Embedding::new(config.vocabulary, config.width, device),
             token_type_embeddings: Embedding::new(config.segments, config.width, device),
-            encoder: Tower::new(frame, layers.collect(), device),
+            encoder: Stack::new(frame, layers.collect(), device),
             config: config.clone(),
         }
     }
@@ -202,7 +204,7 @@ pub(crate) trait Embeds<B: Backend> {
 }
 
 /// The scaled sum of `losses`, a function of the vectors of `passes`, and its gradients.
-pub(crate) fn gradients_through<B: Trainer, M>(
+pub(crate) fn gradients_through<B: TrainingBackend, M>(
     network: &M,
     passes: &[Pass<'_>],
     options: TextOptions,

@@ -1,8 +1,9 @@
 //! The shape of a network.
 
-use crate::LOGITS_BIAS;
-use crate::kernels::{Activation, Half, NormKind};
-use crate::layers::LayerShape;
+use crate::kernels::{Activation, Half};
+
+/// Stored with the parameters, but never trained.
+pub const LOGITS_BIAS: &str = "final_logits_bias";
 
 /// What sets the encoder-decoders apart, beyond their sizes.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -29,7 +30,7 @@ pub struct T5 {
 
 /// The encoder or the decoder.
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub struct Stack {
+pub struct StackConfig {
     pub layers: usize,
     pub heads: usize,
     pub feed_forward: usize,
@@ -40,7 +41,7 @@ pub struct Stack {
 #[derive(Clone, Debug, PartialEq)]
 pub enum EncoderAttention {
     Full,
-    /// LED's: a sliding window, and global tokens.
+    /// LED's, which `led.rs` explains.
     Windowed {
         /// For each layer, the tokens seen on both sides together.
         windows: Vec<usize>,
@@ -64,8 +65,8 @@ pub struct Config {
     pub activation: Activation,
     pub vocabulary: usize,
     pub width: usize,
-    pub encoder: Stack,
-    pub decoder: Stack,
+    pub encoder: StackConfig,
+    pub decoder: StackConfig,
     pub encoder_attention: EncoderAttention,
     /// Unused rows at the start of both position tables: BART has two.
     pub position_offset: usize,
@@ -94,28 +95,5 @@ impl Config {
     /// Whether the tensor at `path` is stored with the parameters, but never trained.
     pub fn is_fixed(&self, path: &str) -> bool {
         path == LOGITS_BIAS || self.family == Family::Pegasus && path.contains("embed_positions")
-    }
-
-    pub(crate) fn layer_shape(&self, stack: &Stack) -> LayerShape {
-        let shape = LayerShape {
-            activation: self.activation,
-            normalises_first: self.family != Family::Bart,
-            dropout: self.dropout,
-            activation_dropout: self.activation_dropout,
-            attention_dropout: self.attention_dropout,
-            half: self.half,
-            ..LayerShape::new(self.width, stack)
-        };
-        self.t5().map_or(shape, |t5| LayerShape {
-            head_width: t5.head_width,
-            scale: 1.0,
-            is_gated: t5.is_gated,
-            has_biases: false,
-            norm: NormKind {
-                epsilon: t5.epsilon,
-                centres: false,
-            },
-            ..shape
-        })
     }
 }

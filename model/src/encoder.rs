@@ -1,19 +1,15 @@
-//! The encoder's layers, with full attention or with LED's sliding window and global tokens.
-//!
-//! Shapes: `T` tokens of the whole batch, `G` global tokens, `W` width, `H` heads, `D = W / H`.
-
-use std::sync::Arc;
+//! The encoder and its layers, for every family. `led.rs` has the attention that sets LED apart.
 
 use burn::module::Module;
-use burn::prelude::{Backend, Int, Tensor};
-use burn::tensor::IndexingUpdateOp;
+use burn::prelude::{Backend, Tensor};
 
-use crate::kernels::{AttentionPlan, Kernels, Noise, Pattern, Qkv, Span, plain};
+use crate::dropout_site::DropoutSite;
+use crate::kernels::{Kernels, Noise, Pattern, Span};
 use crate::layers::{LayerNorm, LayerShape, Linear, Projections, feed_forward};
-use crate::network::Site;
-use crate::tower::Tower;
+use crate::led::{self, GlobalAttention};
+use crate::stack::Stack;
 
-pub type Encoder<B> = Tower<B, EncoderLayer<B>>;
+pub type Encoder<B> = Stack<B, EncoderLayer<B>>;
 
 impl<B: Kernels> Encoder<B> {
     /// From embedded tokens to the encoder's output.
@@ -26,7 +22,7 @@ impl<B: Kernels> Encoder<B> {
 
     pub fn start(&self, tokens: Tensor<B, 2>, spans: &[Span], noise: Noise) -> Tensor<B, 2> {
         let positions = spans.iter().flat_map(|span| 0..span.keys);
-        self.enter(tokens, positions, Site::SourceEmbedding.of(noise))
+        self.enter(tokens, positions, DropoutSite::SourceEmbedding.of(noise))
     }
 
     pub fn layer(
@@ -36,11 +32,16 @@ impl<B: Kernels> Encoder<B> {
         spans: &[Span],
         noise: Noise,
     ) -> Tensor<B, 2> {
-        self.layers[at].forward(input, spans, self.bias(), Site::Encoder(at).of(noise))
+        self.layers[at].forward(
+            input,
+            spans,
+            self.bias(),
+            DropoutSite::Encoder(at).of(noise),
+        )
     }
 
     pub fn finish(&self, hidden: Tensor<B, 2>, noise: Noise) -> Tensor<B, 2> {
-        self.leave(hidden, Site::SourceEmbedding.of(noise))
+        self.leave(hidden, DropoutSite::SourceEmbedding.of(noise))
     }
 }
 
@@ -82,7 +83,7 @@ impl<B: Kernels> EncoderLayer<B> {
         layers
     }
 
-    /// `[T, W]` to `[T, W]`.
+    /// `[tokens, width]` to the same.
     pub fn forward(
         &self,
         input: Tensor<B, 2>,
@@ -111,126 +112,13 @@ impl<B: Kernels> EncoderLayer<B> {
         bias: Option<Tensor<B, 2>>,
         noise: Noise,
     ) -> Tensor<B, 2> {
-        let mut spans = spans.to_vec();
-        if self.global_attn.is_none() {
-            spans.iter_mut().for_each(|span| span.globals.clear());
+        let plan = |spans| self.shape.plan(self.pattern.clone(), spans, noise);
+        if let Some(global) = &self.global_attn {
+            return led::self_attention(&self.self_attn, global, input, &plan(spans.to_vec()));
         }
-        let plan = self.shape.plan(self.pattern.clone(), spans, noise);
-        let mixed = B::attend(self.self_attn.against_itself(input.clone(), bias), &plan);
-        let output = self.self_attn.out_proj.forward(mixed);
-        let Some((rows, mixed)) = self
-            .global_attn
-            .as_ref()
-            .and_then(|it| it.forward(input, &plan))
-        else {
-            return output;
-        };
-        // The band left zeros in these rows. Adding them after the projection, which is linear,
-        // saves the backward pass a second copy of the band's output.
-        let mut unbiased = self.self_attn.out_proj.dense();
-        unbiased.bias = unbiased.bias.zeros_like();
-        output.select_assign(0, rows, B::project(mixed, unbiased), IndexingUpdateOp::Add)
+        let without_globals = spans.iter().map(|span| Span::new(span.queries, span.keys));
+        let projected = self.self_attn.against_itself(input, bias);
+        let mixed = B::attend(projected, &plan(without_globals.collect()));
+        self.self_attn.out_proj.forward(mixed)
     }
-}
-
-/// The attention of the global tokens over their whole sequence.
-#[derive(Module, Debug)]
-struct GlobalAttention<B: Backend> {
-    q_proj: Linear<B>,
-    k_proj: Linear<B>,
-    v_proj: Linear<B>,
-}
-
-impl<B: Kernels> GlobalAttention<B> {
-    fn new(shape: &LayerShape, device: &B::Device) -> Self {
-        let square = || Linear::new([shape.width; 2], shape, device);
-        Self {
-            q_proj: square(),
-            k_proj: square(),
-            v_proj: square(),
-        }
-    }
-
-    /// The rows of the global tokens, if there are any, and their attention's result, `[G, W]`.
-    ///
-    /// No token's key or value is ever computed. Since `q · (K x) = (Kᵀ q) · x` and
-    /// `Σ p (V x) = V (Σ p x)`, both projections move to the `G` rows and off the `T`. The key's
-    /// bias shifts all of a query's scores alike, and so drops out of the softmax.
-    fn forward(
-        &self,
-        input: Tensor<B, 2>,
-        band: &AttentionPlan,
-    ) -> Option<(Tensor<B, 1, Int>, Tensor<B, 2>)> {
-        let rows: Vec<u32> = (band.located())
-            .flat_map(|(span, rows, _)| span.globals.iter().map(move |at| (rows.start + at) as u32))
-            .collect();
-        if rows.is_empty() {
-            return None;
-        }
-        let (count, heads, width) = (rows.len(), band.heads, input.dims()[1]);
-        let by_head = [heads, width / heads, width];
-        let queries = self.q_proj.forward(B::lookup(input.clone(), &rows));
-        // [H, G, D] × [H, D, W]: each head of each global token becomes a query as wide as a token.
-        let queries = (queries
-            .reshape([count, heads, width / heads])
-            .swap_dims(0, 1))
-        .matmul(self.k_proj.dense().weight.reshape(by_head));
-        let plan = Arc::new(AttentionPlan {
-            heads: 1,
-            scale: band.scale,
-            half: band.half,
-            dropout: band.dropout.fork(band.spans.len()),
-            pattern: Pattern::Full,
-            spans: (band.spans.iter())
-                .map(|span| Span::new(span.globals.len() * heads, span.keys))
-                .collect(),
-        });
-        let queries = queries.swap_dims(0, 1).reshape([count * heads, width]);
-        let (means, weight_sums) = weighted_tokens(queries, input, &plan);
-        let means = means.reshape([count, heads, width]);
-        let value = self.v_proj.dense();
-        // [H, G, W] × [H, W, D]
-        let outputs = (means.swap_dims(0, 1)).matmul(value.weight.reshape(by_head).transpose());
-        let bias = match weight_sums {
-            None => value.bias.unsqueeze(),
-            Some(sums) => {
-                let by_head = value.bias.reshape([1, heads, width / heads]);
-                (sums.reshape([count, heads, 1]) * by_head).reshape([count, width])
-            }
-        };
-        let outputs = outputs.swap_dims(0, 1).reshape([count, width]) + bias;
-        let rows = plain::indices(rows.iter().map(|&row| row as usize), &outputs.device());
-        Some((rows, outputs))
-    }
-}
-
-/// `Σ p x` for each query, and `Σ p` if dropout has made that other than 1.
-fn weighted_tokens<B: Kernels>(
-    queries: Tensor<B, 2>,
-    tokens: Tensor<B, 2>,
-    plan: &Arc<AttentionPlan>,
-) -> (Tensor<B, 2>, Option<Tensor<B, 2>>) {
-    let attend = |queries, tokens: Tensor<B, 2>| {
-        let input = Qkv {
-            queries,
-            keys: tokens.clone(),
-            values: tokens,
-            bias: None,
-        };
-        B::attend(input, plan)
-    };
-    if plan.dropout.is_off() {
-        return (attend(queries, tokens), None);
-    }
-    // One more feature, which is 1 in every token and 0 in every query, sums the weights.
-    let width = tokens.dims()[1];
-    let widened = |rows: Tensor<B, 2>, value: f32| {
-        let column = Tensor::full([rows.dims()[0], 1], value, &rows.device());
-        Tensor::cat(vec![rows, column], 1)
-    };
-    let mixed = attend(widened(queries, 0.0), widened(tokens, 1.0));
-    (
-        mixed.clone().narrow(1, 0, width),
-        Some(mixed.narrow(1, width, 1)),
-    )
 }

@@ -7,8 +7,8 @@ use crate::kernels::{Kernels, Noise};
 use crate::network::sources_of;
 use crate::search::{self, Settings, Unrankable};
 use crate::{
-    Adapter, BackendKind, Config, EncoderCache, Example, HostTensor, Seq2Seq, Source, Task,
-    Trainer, Unavailable, Weights,
+    Adapter, BackendKind, BackendTask, Config, EncoderCache, Example, HostTensor, Seq2Seq, Source,
+    TrainingBackend, Unavailable, Weights,
 };
 
 /// How a decoding step's weights are held.
@@ -30,10 +30,10 @@ pub struct Runtime {
 impl BackendKind {
     pub fn engine(self, config: &Config, weights: Weights) -> Result<Box<dyn Engine>, Unavailable> {
         struct Load<'a>(&'a Config, Weights);
-        impl Task for Load<'_> {
+        impl BackendTask for Load<'_> {
             type Output = Box<dyn Engine>;
 
-            fn run<B: Trainer>(self, devices: Vec<B::Device>) -> Box<dyn Engine> {
+            fn run<B: TrainingBackend>(self, devices: Vec<B::Device>) -> Box<dyn Engine> {
                 Box::new(Seq2Seq::<B::InnerBackend>::new(self.0, self.1, &devices[0]))
             }
         }

@@ -6,7 +6,7 @@ use burn::prelude::{ElementConversion, Tensor};
 
 use crate::kernels::Noise;
 use crate::network::{source_ids, sources_of, spans_of};
-use crate::{EncoderCache, Example, Seq2Seq, Trainer};
+use crate::{EncoderCache, Example, Seq2Seq, TrainingBackend};
 
 #[derive(Clone, Copy, Debug)]
 pub struct StepOptions<'a> {
@@ -27,7 +27,7 @@ pub enum EncoderPass<'a> {
     Frozen(&'a EncoderCache),
 }
 
-impl<B: Trainer> Seq2Seq<B> {
+impl<B: TrainingBackend> Seq2Seq<B> {
     /// The scaled loss of `batch`, and its gradients.
     pub fn gradients(&self, batch: &[Example], options: StepOptions<'_>) -> (f32, GradientsParams) {
         let decoded = match options.encoder {

@@ -10,7 +10,7 @@ use crate::kernels::{
     Activation, AttentionPlan, Dense, Dropout, Half, Int8Matrix, Kernels, Noise, Norm, NormKind,
     Pattern, Qkv, Span, score_scale,
 };
-use crate::{Factors, HostTensor, Stack};
+use crate::{HostTensor, StackConfig};
 
 /// What the layers of one stack have in common.
 #[derive(Clone, Copy, Debug)]
@@ -35,7 +35,7 @@ pub struct LayerShape {
 
 impl LayerShape {
     /// BART's and BERT's, without dropout.
-    pub fn new(width: usize, stack: &Stack) -> Self {
+    pub fn new(width: usize, stack: &StackConfig) -> Self {
         Self {
             width,
             heads: stack.heads,
@@ -113,6 +113,15 @@ pub struct Linear<B: Backend> {
     int8: Option<Arc<Int8Matrix>>,
     #[module(skip)]
     half: Option<Half>,
+}
+
+/// One layer's low-rank adapter, on the host.
+#[derive(Clone, Debug)]
+pub struct Factors {
+    /// `[rank, inputs]`.
+    pub down: HostTensor,
+    /// `[outputs, rank]`.
+    pub up: HostTensor,
 }
 
 #[derive(Module, Debug)]

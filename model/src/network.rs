@@ -7,16 +7,17 @@ use burn::prelude::{Backend, Tensor};
 use burn_flex::Flex;
 
 use crate::decoder::{DecoderLayer, Memory};
+use crate::dropout_site::DropoutSite;
 use crate::encoder::{Encoder, EncoderLayer};
-use crate::kernels::{AttentionPlan, Dense, Int8Matrix, Kernels, Noise, Pattern, Span, Targets};
-use crate::layers::{Embedding, Projections, declare, or_zeros, round};
-use crate::tower::{Frame, Tower};
-use crate::{
-    Config, EncoderAttention, Example, HostTensor, Parameters, Shapes, Source, Stack, Weights,
+use crate::kernels::{
+    AttentionPlan, Dense, Int8Matrix, Kernels, Noise, NormKind, Pattern, Span, Targets,
 };
-
-/// Stored with the parameters, but never trained.
-pub const LOGITS_BIAS: &str = "final_logits_bias";
+use crate::layers::{Embedding, LayerShape, Projections, declare, or_zeros, round};
+use crate::stack::{Frame, Stack};
+use crate::{
+    Config, EncoderAttention, Example, Family, HostTensor, Parameters, Shapes, Source, StackConfig,
+    Weights, led,
+};
 
 /// LED, BART, PEGASUS or T5, as its config says.
 #[derive(Module, Debug)]
@@ -24,7 +25,7 @@ pub struct Seq2Seq<B: Backend> {
     /// Embeds the tokens of both stacks, and is the output projection unless there is `lm_head`.
     pub(crate) shared: Embedding<B>,
     pub(crate) encoder: Encoder<B>,
-    pub(crate) decoder: Tower<B, DecoderLayer<B>>,
+    pub(crate) decoder: Stack<B, DecoderLayer<B>>,
     lm_head: Option<Embedding<B>>,
     final_logits_bias: Option<Param<Tensor<B, 2>>>,
     #[module(skip)]
@@ -47,7 +48,30 @@ impl Config {
             .sum()
     }
 
-    fn frame(&self, stack: &Stack, is_causal: bool) -> Frame {
+    fn layer_shape(&self, stack: &StackConfig) -> LayerShape {
+        let shape = LayerShape {
+            activation: self.activation,
+            normalises_first: self.family != Family::Bart,
+            dropout: self.dropout,
+            activation_dropout: self.activation_dropout,
+            attention_dropout: self.attention_dropout,
+            half: self.half,
+            ..LayerShape::new(self.width, stack)
+        };
+        self.t5().map_or(shape, |t5| LayerShape {
+            head_width: t5.head_width,
+            scale: 1.0,
+            is_gated: t5.is_gated,
+            has_biases: false,
+            norm: NormKind {
+                epsilon: t5.epsilon,
+                centres: false,
+            },
+            ..shape
+        })
+    }
+
+    fn frame(&self, stack: &StackConfig, is_causal: bool) -> Frame {
         Frame {
             family: self.family,
             shape: self.layer_shape(stack),
@@ -60,30 +84,10 @@ impl Config {
     fn encoder_pattern(&self, layer: usize) -> Pattern {
         match &self.encoder_attention {
             EncoderAttention::Full => Pattern::Full,
-            EncoderAttention::Windowed { windows, dilations } => Pattern::Band {
-                reach: windows[layer] / 2,
-                dilations: dilations[layer].clone(),
-            },
+            EncoderAttention::Windowed { windows, dilations } => {
+                led::sliding_window(windows[layer], &dilations[layer])
+            }
         }
-    }
-}
-
-/// The parts of a forward pass that draw dropout masks, numbered apart.
-pub(crate) enum Site {
-    SourceEmbedding,
-    TargetEmbedding,
-    Encoder(usize),
-    Decoder(usize),
-}
-
-impl Site {
-    pub(crate) fn of(self, noise: Noise) -> Noise {
-        noise.fork(match self {
-            Self::SourceEmbedding => 0,
-            Self::TargetEmbedding => 1,
-            Self::Encoder(layer) => 2 + 2 * layer,
-            Self::Decoder(layer) => 3 + 2 * layer,
-        })
     }
 }
 
@@ -106,8 +110,8 @@ impl<B: Kernels> Seq2Seq<B> {
         let table = || Embedding::new(config.vocabulary, config.width, device);
         Self {
             shared: table(),
-            encoder: Tower::new(reading, encoder.collect(), device),
-            decoder: Tower::new(writing, decoder.collect(), device),
+            encoder: Stack::new(reading, encoder.collect(), device),
+            decoder: Stack::new(writing, decoder.collect(), device),
             lm_head: config.t5().filter(|t5| t5.has_own_head).map(|_| table()),
             final_logits_bias: (config.t5().is_none())
                 .then(|| declare([1, config.vocabulary], device)),
@@ -186,12 +190,12 @@ impl<B: Kernels> Seq2Seq<B> {
             self.decoder_plan(pattern, spans.collect(), noise)
         };
         let positions = batch.iter().flat_map(|example| 0..example.labels.len());
-        let mut hidden = self
-            .decoder
-            .enter(tokens, positions, Site::TargetEmbedding.of(noise));
+        let mut hidden =
+            self.decoder
+                .enter(tokens, positions, DropoutSite::TargetEmbedding.of(noise));
         let bias = self.decoder.bias();
         for (index, layer) in self.decoder.layers.iter().enumerate() {
-            let noise = Site::Decoder(index).of(noise);
+            let noise = DropoutSite::Decoder(index).of(noise);
             let causal = plan(Pattern::Causal, |it| it.labels.len(), noise.fork(4));
             let cross = plan(Pattern::Full, |it| it.source.ids.len(), noise.fork(5));
             let attend = |own: &Projections<B>, input| {
@@ -208,7 +212,9 @@ impl<B: Kernels> Seq2Seq<B> {
 
     /// From the last layer's output to the head's input.
     pub(crate) fn finish_decoding(&self, hidden: Tensor<B, 2>, noise: Noise) -> Tensor<B, 2> {
-        let hidden = self.decoder.leave(hidden, Site::TargetEmbedding.of(noise));
+        let hidden = self
+            .decoder
+            .leave(hidden, DropoutSite::TargetEmbedding.of(noise));
         match self.config.t5() {
             Some(t5) if !t5.has_own_head => hidden * (self.config.width as f32).powf(-0.5),
             _ => hidden,

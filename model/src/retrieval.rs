@@ -7,8 +7,8 @@ use crate::bert::{Embeds, Pass, gradients_through};
 use crate::kernels::{Dense, Kernels, Noise, Targets};
 use crate::layers::or_zeros;
 use crate::{
-    BackendKind, Bert, BertConfig, Chunking, HostTensor, Pooling, Scored, Task, Text, TextOptions,
-    Trainer, Unavailable, Weights,
+    BackendKind, BackendTask, Bert, BertConfig, Chunking, HostTensor, Pooling, Scored, Text,
+    TextOptions, TrainingBackend, Unavailable, Weights,
 };
 
 const EACH_ALONE: Chunking = Chunking {
@@ -44,10 +44,10 @@ impl BackendKind {
         weights: Weights,
     ) -> Result<Box<dyn RetrievalEngine>, Unavailable> {
         struct Load<'a>(&'a BertConfig, Weights);
-        impl Task for Load<'_> {
+        impl BackendTask for Load<'_> {
             type Output = Box<dyn RetrievalEngine>;
 
-            fn run<B: Trainer>(self, devices: Vec<B::Device>) -> Self::Output {
+            fn run<B: TrainingBackend>(self, devices: Vec<B::Device>) -> Self::Output {
                 Box::new(Bert::<B::InnerBackend>::new(self.0, self.1, &devices[0]))
             }
         }
@@ -78,7 +78,7 @@ impl<B: Kernels> Bert<B> {
     }
 }
 
-impl<B: Trainer> Bert<B> {
+impl<B: TrainingBackend> Bert<B> {
     pub fn retrieval_gradients(
         &self,
         lookup: &Lookup,

@@ -6,7 +6,8 @@ use std::sync::Arc;
 use paperdeck_data::{Kind, parse_document};
 use paperdeck_files::{FileError, decode};
 
-use crate::{Parsed, markdown, pdf, plain, pptx, tei};
+use crate::parsed::Parsed;
+use crate::{markdown, pdf, plain, pptx, tei};
 
 /// Of TEI, Markdown and plain text, whose trees take many times the file's size.
 const MOST_TEXT_BYTES: usize = 64 << 20;

@@ -7,8 +7,9 @@ use std::time::Duration;
 use paperdeck_files::{FileError, read_bytes};
 use regex::Regex;
 
+use crate::format;
+use crate::limits::MOST_BYTES;
 use crate::web::{self, Polite};
-use crate::{MOST_BYTES, format};
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct Source {

@@ -1,8 +1,6 @@
 use anyhow::Result;
-use clap::CommandFactory;
 use clap_complete::Shell;
 
-use super::Cli;
 use super::output::print;
 
 /// Print a script with which a shell completes commands and flags
@@ -14,10 +12,10 @@ pub struct Args {
 }
 
 impl Args {
-    pub fn run(self) -> Result<()> {
+    pub fn run(self, mut command: clap::Command) -> Result<()> {
         // clap_complete panics if it cannot write, as on a closed pipe.
         let mut script = Vec::new();
-        clap_complete::generate(self.shell, &mut Cli::command(), "paperdeck", &mut script);
+        clap_complete::generate(self.shell, &mut command, "paperdeck", &mut script);
         print(&String::from_utf8(script)?)
     }
 }

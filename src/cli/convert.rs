@@ -3,9 +3,9 @@ use std::path::PathBuf;
 use anyhow::{Context, Result};
 use paperdeck_checkpoints::{Checkpoint, Conversion};
 use paperdeck_files::{StagedFolder, ensure_vacant};
+use paperdeck_systems::locate_one;
 
 use super::output::print;
-use crate::locate::locate_one;
 
 /// Make an LED from a BART, as a Hugging Face folder
 #[derive(clap::Args)]

@@ -8,10 +8,11 @@ use paperdeck_data::Topic;
 use paperdeck_extract::{Forecast, Ranker};
 use paperdeck_files::{FileError, StagedFolder, ensure_vacant};
 use paperdeck_model::EncoderAttention;
-use paperdeck_train::{Content, Models, Recipe, StoredRetriever, StoredScorer};
+use paperdeck_systems::{
+    ModelKind, Models, Preprocessing, StoredRetriever, StoredScorer, locate, locate_one,
+};
 
 use super::output::print;
-use crate::locate::{locate, locate_one};
 
 /// Write a run's models as folders that `transformers` loads, a subfolder a topic or part
 #[derive(clap::Args)]
@@ -42,27 +43,28 @@ impl Args {
         let (staged, mut base) = (StagedFolder::new(&self.output)?, None);
         for (name, source) in &parts {
             let target = subfolder(staged.path(), name)?;
-            match Content::of(source) {
-                Content::Retriever => StoredRetriever::export(source, &target)?,
-                Content::Writer if self.adapters => {
+            match ModelKind::of(source) {
+                ModelKind::Retriever => StoredRetriever::export(source, &target)?,
+                ModelKind::Writer if self.adapters => {
                     self.write_adapter(source, &target, staged.path(), &mut base)?
                 }
-                Content::Scorer | Content::Ranker | Content::Forecast if self.adapters => {
+                ModelKind::Scorer | ModelKind::Ranker | ModelKind::Forecast if self.adapters => {
                     bail!(
                         "{}: picks sentences, and has no adapter; drop --adapters",
                         self.model
                     )
                 }
-                Content::Scorer => StoredScorer::export(source, &target)?,
-                Content::Ranker => Ranker::load(source)?.save(&target)?,
-                Content::Forecast => Forecast::load(source)?.save(&target)?,
-                Content::Writer => {
+                ModelKind::Scorer => StoredScorer::export(source, &target)?,
+                ModelKind::Ranker => Ranker::load(source)?.save(&target)?,
+                ModelKind::Forecast => Forecast::load(source)?.save(&target)?,
+                ModelKind::Writer => {
                     let merged = Checkpoint::load(source)?;
                     warn_of_dilation(&merged.description, source);
                     merged.description.save(&merged.weights, &target)?;
                 }
             }
-            Recipe::load(source)?.map_or(Ok(()), |recipe| recipe.save(&target))?;
+            Preprocessing::load(source)?
+                .map_or(Ok(()), |preprocessing| preprocessing.save(&target))?;
         }
         staged.commit()?;
         let names = parts

@@ -9,11 +9,9 @@ use paperdeck_data::{Dataset, Rules, Split, Topic};
 use paperdeck_eval::{Rouge, Variant};
 use paperdeck_model::{BackendKind, Precision, Runtime};
 use paperdeck_readers::{Grobid, Reader};
-use paperdeck_train::Recipe;
+use paperdeck_systems::{Loader, Model, Preprocessing, locate_one};
 
 use crate::builtin;
-use crate::locate::locate_one;
-use crate::model::{Loader, Model};
 
 #[derive(Clone, Copy, ValueEnum)]
 pub enum RulesFlag {
@@ -128,7 +126,8 @@ impl PairsFlags {
     pub fn load(&self, backend: BackendKind) -> Result<(Model, usize)> {
         backend.check(1, None)?;
         let folder = locate_one(&self.model, self.topic)?;
-        let trained = Recipe::load(&folder)?.map(|recipe| recipe.max_source_tokens);
+        let trained =
+            Preprocessing::load(&folder)?.map(|preprocessing| preprocessing.max_source_tokens);
         let limit = self.max_source_tokens.or(trained).unwrap_or(usize::MAX);
         Ok((
             Loader::new(self.precision.on(backend)).load(&folder)?,

@@ -2,7 +2,7 @@ use anyhow::Result;
 use paperdeck_data::read_pairs;
 use paperdeck_files::progress;
 use paperdeck_model::BackendKind;
-use paperdeck_train::encode_sources;
+use paperdeck_systems::encode_sources;
 use serde_json::json;
 
 use super::flags::{DecodingFlags, PairsFlags};

@@ -2,7 +2,7 @@ use anyhow::{Result, ensure};
 use paperdeck_data::read_pairs;
 use paperdeck_files::progress;
 use paperdeck_model::BackendKind;
-use paperdeck_train::{Limits, encode_examples};
+use paperdeck_systems::{Limits, encode_examples};
 use serde_json::json;
 
 use super::flags::PairsFlags;

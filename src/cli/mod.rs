@@ -23,7 +23,7 @@ use std::panic::catch_unwind;
 use std::process::ExitCode;
 
 use anyhow::{Result, bail};
-use clap::{Parser, Subcommand, ValueEnum};
+use clap::{CommandFactory, Parser, Subcommand, ValueEnum};
 use paperdeck_model::BackendKind;
 
 use crate::wrong_call::WrongCall;
@@ -135,14 +135,12 @@ fn run(cli: Cli) -> Result<()> {
         Command::Evaluate(args) => args.run(),
         Command::Rouge(args) => args.run(),
         Command::Reproduce(args) => args.run(backend),
-        Command::Completions(args) => args.run(),
+        Command::Completions(args) => args.run(Cli::command()),
     }
 }
 
 #[cfg(test)]
 mod tests {
-    use clap::CommandFactory;
-
     use super::*;
 
     #[test]

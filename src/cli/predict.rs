@@ -5,10 +5,10 @@ use anyhow::{Result, ensure};
 use clap::ValueEnum;
 use paperdeck_extract::Pick;
 use paperdeck_model::BackendKind;
+use paperdeck_systems::{Choice, Options, Purpose, System};
 
 use super::flags::{DecodingFlags, PrecisionFlag, RulesFlag, SplitFlags};
 use crate::prediction::predict_into;
-use crate::summariser::{Choice, Options, Purpose, System};
 
 /// Write a deck's text for each paper of a split. Run again, it goes on where it was stopped
 #[derive(clap::Args)]

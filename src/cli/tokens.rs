@@ -3,7 +3,7 @@ use std::path::PathBuf;
 use anyhow::Result;
 use paperdeck_checkpoints::{Hub, Parts, Tokenizer};
 use paperdeck_data::read_pairs;
-use paperdeck_train::find_models;
+use paperdeck_systems::find_models;
 use serde_json::json;
 
 use super::output::print_json_line;

@@ -5,13 +5,13 @@ use paperdeck_data::{Entry, Rules, Split, Summary, Topic};
 use paperdeck_decks::{Format, Length, compose};
 use paperdeck_eval::{Rouge, Variant, tables::table};
 use paperdeck_model::{BackendKind, Runtime};
+use paperdeck_systems::{Options, Purpose, System};
 use paperdeck_train::{Corpus, Outcome, Request, TrainConfig};
 
 use super::output::{print, print_json};
 use super::{WrongCall, estimate, signals};
 use crate::prediction::predict;
 use crate::scoring::Comparison;
-use crate::summariser::{Options, Purpose, System};
 use crate::training::{apply_changes, read_config, read_corpus};
 
 /// Train a system on a dataset, or one model on a PAIRS file

@@ -2,18 +2,17 @@
 
 use std::fs;
 use std::path::PathBuf;
-use std::sync::Arc;
 use std::time::Instant;
 
 use anyhow::{Context, Result, ensure};
 use paperdeck_files::FileError;
 use paperdeck_model::Runtime;
-use paperdeck_train::{Effort, Stop, TrainConfig};
+use paperdeck_systems::{Choice, Options, Purpose, System};
+use paperdeck_train::{Effort, Request, Stop, TrainConfig};
 
-use super::Study;
 use super::record::Record;
+use super::{Scale, Study, smoke};
 use crate::prediction::predict_into;
-use crate::summariser::{Choice, Options, Purpose, System};
 
 pub struct Job {
     pub name: String,
@@ -80,7 +79,7 @@ impl Job {
             .fold(0.0, |sum, it| sum + it.seconds))
     }
 
-    pub fn run(&self, study: &Study, stop: &Arc<Stop>) -> Result<()> {
+    pub fn run(&self, study: &Study, stop: &Stop) -> Result<()> {
         study.claim_folder()?;
         let mut model = self.experiment.clone();
         if let Some(training) = &self.training {
@@ -107,5 +106,29 @@ impl Job {
         let effort = self.training.as_ref().map(|it| Effort::of(&it.run));
         let config = self.training.as_ref().map(|it| &it.config);
         Record::new(config, study, effort, start.elapsed()).save(&self.record_path(study))
+    }
+}
+
+impl Study {
+    fn with_request<T>(
+        &self,
+        training: &Training,
+        act: impl FnOnce(Request<'_>) -> Result<T>,
+    ) -> Result<T> {
+        if self.scale == Scale::Smoke {
+            self.claim_folder()?;
+            smoke::write_models(&training.family, self.dataset(), &self.folder)?;
+        }
+        let config = TrainConfig {
+            vector_cache: Some(self.vectors().display().to_string()),
+            ..training.config.clone()
+        };
+        act(Request {
+            config: &config,
+            corpus: &self.corpus,
+            output: &training.run,
+            backend: self.backend,
+            resume: true,
+        })
     }
 }

@@ -3,6 +3,7 @@
 mod catalogue;
 mod job;
 mod manifest;
+mod plan;
 mod record;
 mod report;
 mod smoke;

@@ -4,8 +4,8 @@ use std::fs;
 use std::io::{Cursor, Read, Write};
 use std::path::Path;
 
-use paperdeck_data::{Kind, Rules};
-use paperdeck_decks::{Format, Length, Material, compose};
+use paperdeck_data::{Kind, RankedBullets, Rules};
+use paperdeck_decks::{Format, Length, compose};
 use paperdeck_extract::{Pool, Ranker, best_first};
 use proptest::prelude::*;
 use proptest::sample::Index;
@@ -168,14 +168,14 @@ fn survives(bytes: Vec<u8>, kind: Option<Kind>) -> Result<(), TestCaseError> {
             let order = best_first(&Ranker::built_in().scores(&pool))
                 .into_iter()
                 .map(|at| &pool.sentences[at]);
-            let material = Material {
+            let ranked = RankedBullets {
                 best_first: order.map(|it| (it.topic, it.text.clone())).collect(),
                 is_ranking: true,
-                ..Material::default()
+                ..RankedBullets::default()
             };
             let deck = compose(
                 &parsed.document,
-                &material,
+                &ranked,
                 Rules::Default,
                 Length::default(),
                 None,

@@ -3,8 +3,9 @@
 
 use std::fs;
 
+use paperdeck_data::RankedBullets;
 use paperdeck_data::{Rules, Topic};
-use paperdeck_decks::{Length, Material, compose};
+use paperdeck_decks::{Length, compose};
 use serde_json::{Value, json};
 
 use crate::support::*;
@@ -151,12 +152,12 @@ fn an_invented_number_or_name_never_reaches_a_slide() {
         "Rain caused most false alerts.",
         "Heavy rain caused most false alerts.",
     ];
-    let material = Material {
+    let ranked = RankedBullets {
         best_first: written.map(|it| (Topic::Result, it.into())).into(),
         is_ranking: false,
-        ..Material::default()
+        ..RankedBullets::default()
     };
-    let composed = compose(&paper, &material, Rules::Default, Length::default(), None);
+    let composed = compose(&paper, &ranked, Rules::Default, Length::default(), None);
     let bullets: Vec<_> = composed
         .deck
         .slides

@@ -5,8 +5,9 @@ use burn_flex::Flex;
 use paperdeck_checkpoints::{BertDescription, Layout};
 use paperdeck_model::kernels::{Kernels, Noise};
 use paperdeck_model::{
-    Bert, Chunking, Design, HostTensor, Learning, Lookup, Place, Pooling, RetrievalEngine, Scorer,
-    ScorerConfig, ScoringEngine, Text, TextOptions, Trainer, Weights, Window,
+    Bert, Chunking, Design, HostTensor, Learning, Lookup, Pooling, RetrievalEngine, Scorer,
+    ScorerConfig, ScoringEngine, SentencePosition, Text, TextOptions, TrainingBackend, Weights,
+    Window,
 };
 use serde::de::DeserializeOwned;
 use serde_json::Value;
@@ -118,7 +119,7 @@ fn bert_gives_the_same_tokens_and_states() {
     );
 }
 
-fn scorers_and_retriever<B: Trainer>() {
+fn scorers_and_retriever<B: TrainingBackend>() {
     let case = Case::new();
     let places = case
         .list("in_paper")
@@ -128,7 +129,7 @@ fn scorers_and_retriever<B: Trainer>() {
         sentences: case.texts(),
         context: 2,
         places: places
-            .map(|(in_paper, in_section)| Place {
+            .map(|(in_paper, in_section)| SentencePosition {
                 in_paper,
                 in_section,
                 share: in_paper as f32 / 16.0,

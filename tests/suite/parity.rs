@@ -9,7 +9,7 @@ use paperdeck_checkpoints::{Checkpoint, key_of};
 use paperdeck_model::kernels::{Kernels, Noise};
 use paperdeck_model::{
     Config, EncoderPass, Engine, Example, LOGITS_BIAS, Learning, Parameters, Seq2Seq, Source,
-    StepOptions, Trainer,
+    StepOptions, TrainingBackend,
 };
 use paperdeck_train::{AdamW, AdamWSettings, Schedule, Shape};
 use serde_json::{Value, from_value};
@@ -83,7 +83,7 @@ pub fn mean_loss(batch: &[Example]) -> StepOptions<'static> {
     }
 }
 
-fn logits_gradients_and_ten_steps<B: Trainer>(model: &str) {
+fn logits_gradients_and_ten_steps<B: TrainingBackend>(model: &str) {
     let mut case = Case::new(model);
     let logits = case.network::<B::InnerBackend>().target_logits(&case.batch);
     assert_close(&logits.values, &case.tensors["logits"].1, 1e-4, "logits");

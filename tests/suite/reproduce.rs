@@ -48,16 +48,22 @@ fn every_table_runs_and_gives_what_evaluate_gives() {
         ],
         ["42", "43"]
     );
-    let recipe = |run: &str| {
+    let preprocessing = |run: &str| {
         read_json(&sandbox.path(&format!("out/runs/{run}/method/model/paperdeck.json")))
     };
     for led in ["led", "led-thesis"] {
-        assert_eq!(recipe(led)["use_abstract"], true);
-        assert_eq!(recipe(&format!("{led}-no-abstract"))["use_abstract"], false);
-        assert!(recipe(led)["symbol_threshold"].is_number());
-        assert!(recipe(&format!("{led}-no-cleaning"))["symbol_threshold"].is_null());
+        assert_eq!(preprocessing(led)["use_abstract"], true);
+        assert_eq!(
+            preprocessing(&format!("{led}-no-abstract"))["use_abstract"],
+            false
+        );
+        assert!(preprocessing(led)["symbol_threshold"].is_number());
+        assert!(preprocessing(&format!("{led}-no-cleaning"))["symbol_threshold"].is_null());
     }
-    assert!(recipe("led")["shortlist"].is_object() && recipe("led-thesis")["shortlist"].is_null());
+    assert!(
+        preprocessing("led")["shortlist"].is_object()
+            && preprocessing("led-thesis")["shortlist"].is_null()
+    );
     for (label, job) in [("LED-IMRaD", "led-thesis"), ("Ranker-fed LED", "led")] {
         assert_eq!(
             row(&report, &format!("| {label} | ours"))[4].trim_end_matches("\\*"),

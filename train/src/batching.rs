@@ -3,8 +3,6 @@
 use std::ops::Range;
 use std::sync::Arc;
 
-use burn::data::dataloader::{DataLoader, DataLoaderIterator, Progress};
-use burn::prelude::Backend;
 use rand::SeedableRng;
 use rand::seq::SliceRandom;
 use rand_chacha::ChaCha8Rng;
@@ -14,17 +12,17 @@ const BUCKET_STEPS: usize = 50;
 
 /// The examples of one optimiser step, or of one validation batch.
 #[derive(Clone)]
-pub struct Step {
-    /// From 1, counted through all epochs.
+pub struct Batch {
+    /// Its step's, from 1 and counted through all epochs.
     pub number: usize,
-    /// Their places in the split.
+    /// Their indices in the split.
     pub examples: Vec<usize>,
     pub loss_scale: f32,
     /// The device whose share of the examples is wanted.
     pub device: usize,
 }
 
-impl Step {
+impl Batch {
     pub fn new(number: usize, examples: Vec<usize>) -> Self {
         Self {
             number,
@@ -33,10 +31,10 @@ impl Step {
             device: 0,
         }
     }
+}
 
-    pub fn of<T: Clone>(&self, split: &[T]) -> Vec<T> {
-        self.examples.iter().map(|&at| split[at].clone()).collect()
-    }
+pub fn examples_at<T: Clone>(split: &[T], indices: &[usize]) -> Vec<T> {
+    indices.iter().map(|&index| split[index].clone()).collect()
 }
 
 #[derive(Clone, Copy, Default)]
@@ -47,7 +45,7 @@ pub struct Order {
 }
 
 #[derive(Clone)]
-pub struct Steps {
+pub struct Sampler {
     /// Of each example's source.
     lengths: Arc<[usize]>,
     /// Examples a step; an epoch's last step takes what is left.
@@ -56,7 +54,7 @@ pub struct Steps {
     range: Range<usize>,
 }
 
-impl Steps {
+impl Sampler {
     /// One epoch.
     pub fn new(lengths: Arc<[usize]>, size: usize, order: Order) -> Self {
         Self {
@@ -76,12 +74,14 @@ impl Steps {
         Self { range, ..self }
     }
 
-    pub fn all(&self) -> Cursor<'_> {
-        Cursor {
-            steps: self,
-            left: self.range.clone(),
-            epoch: Vec::new(),
-        }
+    pub fn batches(&self) -> impl Iterator<Item = Batch> {
+        let (per_epoch, mut epoch) = (self.per_epoch(), Vec::new());
+        self.range.clone().map(move |index| {
+            if epoch.is_empty() || index % per_epoch == 0 {
+                epoch = self.epoch(index / per_epoch);
+            }
+            Batch::new(index + 1, epoch[index % per_epoch].clone())
+        })
     }
 
     /// For each step of that epoch, the indices of its examples.
@@ -109,49 +109,6 @@ impl Steps {
     }
 }
 
-impl<B: Backend> DataLoader<B, Step> for Steps {
-    fn iter<'a>(&'a self) -> Box<dyn DataLoaderIterator<Step> + 'a> {
-        Box::new(self.all())
-    }
-
-    fn num_items(&self) -> usize {
-        self.range.len()
-    }
-
-    /// Examples stay on the host until a network reads them.
-    fn to_device(&self, _: &B::Device) -> Arc<dyn DataLoader<B, Step>> {
-        Arc::new(self.clone())
-    }
-
-    fn slice(&self, start: usize, end: usize) -> Arc<dyn DataLoader<B, Step>> {
-        Arc::new((self.clone()).over(self.range.start + start..self.range.start + end))
-    }
-}
-
-pub struct Cursor<'a> {
-    steps: &'a Steps,
-    left: Range<usize>,
-    epoch: Vec<Vec<usize>>,
-}
-
-impl Iterator for Cursor<'_> {
-    type Item = Step;
-
-    fn next(&mut self) -> Option<Step> {
-        let (index, per_epoch) = (self.left.next()?, self.steps.per_epoch());
-        if self.epoch.is_empty() || index % per_epoch == 0 {
-            self.epoch = self.steps.epoch(index / per_epoch);
-        }
-        Some(Step::new(index + 1, self.epoch[index % per_epoch].clone()))
-    }
-}
-
-impl DataLoaderIterator<Step> for Cursor<'_> {
-    fn progress(&self) -> Progress {
-        Progress::new(self.left.start, self.left.end)
-    }
-}
-
 #[cfg(test)]
 mod tests {
     use super::*;
@@ -162,9 +119,9 @@ mod tests {
             shuffle_seed: Some(1),
             by_length,
         };
-        let steps = Steps::new((1..=count).collect(), 4, order).over(range);
-        let lengths = |step: Step| step.examples.iter().map(|it| it + 1).collect();
-        steps.all().map(lengths).collect()
+        let steps = Sampler::new((1..=count).collect(), 4, order).over(range);
+        let lengths = |step: Batch| step.examples.iter().map(|it| it + 1).collect();
+        steps.batches().map(lengths).collect()
     }
 
     #[test]

@@ -6,18 +6,18 @@ use paperdeck_checkpoints::{Base, checksum_of, is_adapter_folder};
 use paperdeck_files::FileError;
 use paperdeck_model::Weights;
 
-use crate::batching::{Order, Steps};
-use crate::run::{Inputs, Place, Stage};
-use crate::subjects::{Sizes, Subject, Writing};
+use crate::batching::{Order, Sampler};
+use crate::run::{Inputs, RunFolder, Stage};
+use crate::tasks::{Sizes, Summarisation, Task};
 use crate::{TrainConfig, TrainError};
 
 pub struct Job {
     pub label: &'static str,
     pub config: TrainConfig,
-    pub place: Place,
+    pub run: RunFolder,
     /// The folder of the model that training starts from.
     start: PathBuf,
-    pub subject: Subject,
+    pub task: Task,
     pub train: Sizes,
     pub validation: Sizes,
     pub inputs: Inputs,
@@ -27,11 +27,11 @@ impl Job {
     pub fn new(
         label: &'static str,
         config: TrainConfig,
-        place: Place,
+        run: RunFolder,
         start: &Path,
-        subject: Subject,
+        task: Task,
     ) -> Result<Self, TrainError> {
-        let [train, validation] = subject.sizes();
+        let [train, validation] = task.sizes();
         if train.sources.is_empty() {
             return Err(TrainError::NoExamples("related".into()));
         }
@@ -45,9 +45,9 @@ impl Job {
         Ok(Self {
             label,
             config,
-            place,
+            run,
             start: start.to_owned(),
-            subject,
+            task,
             train,
             validation,
             inputs,
@@ -56,15 +56,15 @@ impl Job {
 
     /// Refuses what its folder holds, if this job cannot go on with that.
     pub fn check(&self) -> Result<Stage, FileError> {
-        self.place.check(&self.config, &self.inputs)
+        self.run.check(&self.config, &self.inputs)
     }
 
     /// Also notes their checksum among the job's inputs.
     pub fn load_weights(&mut self) -> Result<Weights, TrainError> {
-        let weights = match &self.subject {
-            Subject::Writing(_) => Writing::weights(&self.start, &self.config)?,
-            Subject::Scoring(it) => it.bert.weights(&self.start)?,
-            Subject::Retrieval(it) => it.bert.weights(&self.start)?,
+        let weights = match &self.task {
+            Task::Summarisation(_) => Summarisation::weights(&self.start, &self.config)?,
+            Task::SentenceScoring(it) => it.bert.weights(&self.start)?,
+            Task::Retrieval(it) => it.bert.weights(&self.start)?,
         };
         self.inputs.weights = Some(checksum_of(&weights));
         Ok(weights)
@@ -85,7 +85,7 @@ impl Job {
     }
 
     /// The first epoch.
-    pub fn steps(&self) -> Steps {
+    pub fn sampler(&self) -> Sampler {
         let config = &self.config;
         let size =
             (config.batch_size.saturating_mul(config.accumulation)).saturating_mul(config.devices);
@@ -93,20 +93,20 @@ impl Job {
             shuffle_seed: config.shuffle.then_some(config.seed),
             by_length: config.group_by_length,
         };
-        Steps::new(self.train.sources.clone(), size, order)
+        Sampler::new(self.train.sources.clone(), size, order)
     }
 
     pub fn total_steps(&self) -> usize {
-        (self.config.max_steps).unwrap_or(self.config.epochs * self.steps().per_epoch())
+        (self.config.max_steps).unwrap_or(self.config.epochs * self.sampler().per_epoch())
     }
 
     pub fn validation_interval(&self) -> usize {
-        let by_epoch = (!self.validation.sources.is_empty()).then(|| self.steps().per_epoch());
+        let by_epoch = (!self.validation.sources.is_empty()).then(|| self.sampler().per_epoch());
         (self.config.validate_every.or(by_epoch)).unwrap_or(self.total_steps())
     }
 
     pub fn is_validated_at(&self, step: usize) -> bool {
-        step == self.total_steps() || step.is_multiple_of(self.validation_interval())
+        step >= self.total_steps() || step.is_multiple_of(self.validation_interval())
     }
 
     pub fn diverged(&self, step: usize) -> TrainError {
@@ -118,7 +118,7 @@ impl Job {
     }
 
     pub fn interrupted(&self, step: usize) -> TrainError {
-        let folder = self.place.folder.clone();
+        let folder = self.run.folder.clone();
         TrainError::Interrupted { folder, step }
     }
 }

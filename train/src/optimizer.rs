@@ -8,7 +8,10 @@ use burn::module::{AutodiffModule, ModuleMapper, ModuleVisitor, Param, ParamId};
 use burn::optim::{GradientsParams, MultiGradientsParams, Optimizer};
 use burn::prelude::{ElementConversion, Tensor};
 use burn::tensor::backend::AutodiffBackend;
+use paperdeck_model::Trained;
 use paperdeck_model::kernels::{AdamWStep, Kernels, Moments};
+
+use crate::TrainConfig;
 
 #[derive(Clone, Copy, Debug)]
 pub struct AdamWSettings {
@@ -53,6 +56,24 @@ impl<B: AutodiffBackend> AdamW<B> {
             settings,
             state: Arc::new(Mutex::new(state)),
         }
+    }
+
+    pub(crate) fn configured(config: &TrainConfig, trained: &Trained<B::InnerBackend>) -> Self {
+        let optimizer = Self::new(AdamWSettings {
+            beta1: config.adam_beta1,
+            beta2: config.adam_beta2,
+            epsilon: config.adam_epsilon,
+            weight_decay: config.weight_decay,
+            max_grad_norm: config.max_grad_norm,
+        });
+        if let Some(rate) = config.encoder_learning_rate
+            && config.learning_rate > 0.0
+        {
+            let share = (rate / config.learning_rate) as f32;
+            let encoder = trained.iter().filter(|(path, _)| path.starts_with("bert."));
+            optimizer.state().rate_shares = encoder.map(|(_, (id, _))| (*id, share)).collect();
+        }
+        optimizer
     }
 
     pub(crate) fn state(&self) -> MutexGuard<'_, State<B>> {

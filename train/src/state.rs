@@ -7,22 +7,22 @@ use burn::prelude::Tensor;
 use paperdeck_checkpoints::{Pending, read_tensors};
 use paperdeck_files::FileError;
 use paperdeck_model::kernels::Moments;
-use paperdeck_model::{HostTensor, Trainer};
+use paperdeck_model::{HostTensor, TrainingBackend};
 
 use crate::AdamW;
-use crate::student::Student;
+use crate::models::TrainableModel;
 
 fn keys(path: &str) -> [String; 3] {
     ["value", "first_moment", "second_moment"].map(|part| format!("{part}.{path}"))
 }
 
-pub fn tensors<B: Trainer>(
-    student: &Student<B>,
+pub fn tensors<B: TrainingBackend>(
+    model: &TrainableModel<B>,
     optimizer: &AdamW<B>,
 ) -> Vec<(String, Pending<'static>)> {
     let state = optimizer.state();
     let mut tensors = Vec::new();
-    for (path, (id, value)) in student.trained_parameters() {
+    for (path, (id, value)) in model.trained_parameters() {
         // A parameter has no moments until it has had a gradient.
         let moments = state.moments.get(&id).cloned();
         let parts = [value]
@@ -39,16 +39,16 @@ pub fn tensors<B: Trainer>(
     tensors
 }
 
-/// `student` as the checkpoint's `file` has it. Its moments go to `optimizer`.
-pub fn restore<B: Trainer>(
-    student: Student<B>,
+/// `model` as the checkpoint's `file` has it. Its moments go to `optimizer`.
+pub fn restore<B: TrainingBackend>(
+    model: TrainableModel<B>,
     optimizer: &AdamW<B>,
     file: &Path,
     device: &B::Device,
-) -> Result<Student<B>, FileError> {
+) -> Result<TrainableModel<B>, FileError> {
     let mut stored = read_tensors(file)?;
     let (mut values, mut state) = (BTreeMap::new(), optimizer.state());
-    for (path, (id, present)) in student.trained_parameters() {
+    for (path, (id, present)) in model.trained_parameters() {
         let [value, first, second] = keys(&path).map(|key| {
             let fitting = stored.remove(&key).filter(|it| it.shape == present.dims());
             fitting.map(|tensor| tensor.on::<B::InnerBackend, 1>(device))
@@ -60,5 +60,5 @@ pub fn restore<B: Trainer>(
             state.moments.insert(id, Moments { first, second });
         }
     }
-    Ok(student.with_values(values))
+    Ok(model.with_values(values))
 }

@@ -1,88 +1,68 @@
-//! Scores that come from generated text, and which of two validations is the better.
+//! One pass over the validation split: its loss, and any text and ROUGE that the config needs.
 
-use paperdeck_eval::{Rouge, Variant, statistics};
+use burn::train::InferenceStep;
+use paperdeck_files::progress::ProgressBar;
 use paperdeck_model::kernels::Kernels;
-use paperdeck_model::{Engine, Source};
-use serde::{Deserialize, Serialize};
+use paperdeck_model::{Engine, Scored, Source};
 
+use crate::batching::{Order, Sampler};
 use crate::job::Job;
+use crate::metrics::{Criterion, MeanF1, Metrics};
+use crate::models::TrainableModel;
 use crate::run::Sample;
-use crate::student::Student;
-use crate::subjects::Writing;
+use crate::tasks::Summarisation;
 use crate::{Stop, TrainError};
 
-#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
-#[serde(rename_all = "camelCase")]
-pub enum Criterion {
-    Loss,
-    #[serde(alias = "rouge")]
-    Rouge1,
-    Rouge2,
-    RougeL,
-}
-
-/// One validation's result.
-#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
-pub struct Measures {
-    /// The mean cross-entropy of a token, a sentence or an answer, never smoothed.
-    pub loss: f64,
-    pub tokens: usize,
-    #[serde(flatten)]
-    pub rouge: Option<MeanF1>,
-}
-
-#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
-#[serde(rename_all = "camelCase")]
-pub struct MeanF1 {
-    pub rouge1: f64,
-    pub rouge2: f64,
-    pub rouge_l: f64,
-}
-
-impl MeanF1 {
-    /// In the standard variant, of predictions against their references.
-    pub(crate) fn of(pairs: &[(&str, &str)]) -> Self {
-        let means = statistics::mean(&Rouge::new(Variant::Standard, true).score_all(pairs));
-        Self {
-            rouge1: means.rouge1.f1,
-            rouge2: means.rouge2.f1,
-            rouge_l: means.rouge_l.f1,
-        }
-    }
-}
-
-impl Measures {
-    pub(crate) fn beats(self, other: Self, criterion: Criterion) -> bool {
-        let merit = |measures: Self| match (criterion, measures.rouge) {
-            (Criterion::Rouge1, Some(means)) => means.rouge1,
-            (Criterion::Rouge2, Some(means)) => means.rouge2,
-            (Criterion::RougeL, Some(means)) => means.rouge_l,
-            _ => -measures.loss,
-        };
-        // The loss decides while ROUGE is level, as it is at 0 early on.
-        (merit(self), -self.loss) > (merit(other), -other.loss)
-    }
-}
-
-impl std::fmt::Display for Measures {
-    fn fmt(&self, formatter: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        write!(formatter, "{:.4}", self.loss)?;
-        self.rouge.map_or(Ok(()), |means| {
-            let [one, two, longest] =
-                [means.rouge1, means.rouge2, means.rouge_l].map(|it| 100.0 * it);
-            write!(formatter, " (ROUGE-1/2/L {one:.2}/{two:.2}/{longest:.2})")
-        })
-    }
-}
-
-pub(crate) struct Generated {
-    pub rouge: Option<MeanF1>,
+pub struct Validation {
+    pub metrics: Metrics,
     pub samples: Vec<Sample>,
 }
 
+/// None if `stop` cut it short.
+pub fn validate<B: Kernels>(
+    model: &TrainableModel<B>,
+    job: &Job,
+    step: usize,
+    stop: &Stop,
+    bar: &ProgressBar,
+) -> Result<Option<Validation>, TrainError> {
+    let lengths = job.validation.sources.clone();
+    let sampler = Sampler::new(lengths, job.config.batch_size, Order::default());
+    let mut parts = Vec::new();
+    for batch in sampler.batches() {
+        if stop.is_requested() {
+            return Ok(None);
+        }
+        bar.set_message(format!(
+            "validating {}/{}",
+            batch.number,
+            sampler.per_epoch()
+        ));
+        parts.push(model.step(batch).0);
+    }
+    let scored: Scored = parts.into_iter().sum();
+    if !scored.total.is_finite() {
+        return Err(job.diverged(step));
+    }
+    let generated = generate(model, job, step, stop)?;
+    Ok(generated.map(|Generated { rouge, samples }| Validation {
+        metrics: Metrics {
+            loss: scored.mean(),
+            tokens: scored.tokens,
+            rouge,
+        },
+        samples,
+    }))
+}
+
+struct Generated {
+    rouge: Option<MeanF1>,
+    samples: Vec<Sample>,
+}
+
 /// Generates for as many validation examples as the config needs. None if `stop` cut it short.
-pub(crate) fn generate<B: Kernels>(
-    student: &Student<B>,
+fn generate<B: Kernels>(
+    model: &TrainableModel<B>,
     job: &Job,
     step: usize,
     stop: &Stop,
@@ -93,16 +73,16 @@ pub(crate) fn generate<B: Kernels>(
     } else {
         job.config.samples
     };
-    let texts = match student {
-        Student::Writer(it) => {
-            written(&it.network, &it.subject, count, stop, || job.diverged(step))?
+    let texts = match model {
+        TrainableModel::Seq2Seq(it) => {
+            written(&it.network, &it.task, count, stop, || job.diverged(step))?
         }
-        Student::Picker(it) => it
+        TrainableModel::Scorer(it) => it
             .summaries()
             .take(count)
             .take_while(|_| !stop.is_requested())
             .collect(),
-        Student::Finder(_) => Vec::new(),
+        TrainableModel::Retriever(_) => Vec::new(),
     };
     if count > 0 && stop.is_requested() {
         return Ok(None);
@@ -129,25 +109,25 @@ pub(crate) fn generate<B: Kernels>(
 /// The first `count` texts with their references, or fewer if `stop` is requested.
 fn written(
     engine: &dyn Engine,
-    subject: &Writing,
+    task: &Summarisation,
     count: usize,
     stop: &Stop,
     diverged: impl Fn() -> TrainError,
 ) -> Result<Vec<(String, String)>, TrainError> {
-    let examples = subject.examples.validation.iter().take(count);
+    let examples = task.examples.validation.iter().take(count);
     let sources: Vec<Source> = examples.map(|it| it.source.clone()).collect();
     let mut texts = Vec::new();
-    for batch in subject
+    for batch in task
         .search
         .batches(&sources)
         .take_while(|_| !stop.is_requested())
     {
         for ids in engine
-            .generate(batch, &subject.search)
+            .generate(batch, &task.search)
             .map_err(|_| diverged())?
         {
-            texts.push(subject.description.tokenizer.text(&ids)?);
+            texts.push(task.description.tokenizer.text(&ids)?);
         }
     }
-    Ok(texts.into_iter().zip(subject.references.clone()).collect())
+    Ok(texts.into_iter().zip(task.references.clone()).collect())
 }

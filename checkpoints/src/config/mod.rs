@@ -2,11 +2,13 @@
 
 mod fields;
 mod t5;
+mod tokens;
 
 use paperdeck_model::kernels::Activation;
-use paperdeck_model::{Config, EncoderAttention, Family, SpecialTokens, Stack};
+use paperdeck_model::{Config, EncoderAttention, Family, StackConfig};
 use serde_json::{Map, Value, json};
 
+use self::tokens::special_tokens;
 use fields::spread;
 pub use fields::{Fields, LARGEST_SIZE, MOST_LAYERS};
 
@@ -37,7 +39,7 @@ fn like_bart(fields: Fields<'_>, family: Family, is_led: bool) -> Result<Config,
             true => (format!("max_{name}_position_embeddings"), led_positions),
             false => ("max_position_embeddings".into(), 1024),
         };
-        Ok::<_, String>(Stack {
+        Ok::<_, String>(StackConfig {
             heads: fields.heads(&format!("{name}_attention_heads"), 16, ("d_model", width))?,
             layers: size("layers", 12, MOST_LAYERS)?,
             feed_forward: size("ffn_dim", 4096, LARGEST_SIZE)?,
@@ -72,26 +74,7 @@ fn like_bart(fields: Fields<'_>, family: Family, is_led: bool) -> Result<Config,
     })
 }
 
-fn special_tokens(
-    fields: Fields<'_>,
-    family: Family,
-    vocabulary: usize,
-) -> Result<SpecialTokens, String> {
-    if vocabulary < 3 {
-        return Err("`vocab_size` leaves no room for the special tokens".into());
-    }
-    let token = |key, default| Ok::<_, String>(fields.token(key, vocabulary)?.unwrap_or(default));
-    let is_bart = family == Family::Bart;
-    let [pad, end, start] = if is_bart { [1, 2, 2] } else { [0, 1, 0] };
-    Ok(SpecialTokens {
-        begin: is_bart.then(|| token("bos_token_id", 0)).transpose()?,
-        pad: token("pad_token_id", pad)?,
-        end: token("eos_token_id", end)?,
-        decoder_start: token("decoder_start_token_id", start)?,
-    })
-}
-
-fn windowed(fields: Fields<'_>, encoder: &Stack) -> Result<EncoderAttention, String> {
+fn windowed(fields: Fields<'_>, encoder: &StackConfig) -> Result<EncoderAttention, String> {
     let multiples = |values: Vec<Value>, of: u64, key: &str, rule: &str| {
         (values.iter())
             .map(|value| match value.as_u64() {

@@ -1,9 +1,10 @@
 //! T5's `config.json`, which shares few keys with BART's.
 
 use paperdeck_model::kernels::Activation;
-use paperdeck_model::{Config, EncoderAttention, Family, Stack, T5};
+use paperdeck_model::{Config, EncoderAttention, Family, StackConfig, T5};
 
-use super::{Fields, LARGEST_SIZE, MOST_LAYERS, special_tokens};
+use super::tokens::special_tokens;
+use super::{Fields, LARGEST_SIZE, MOST_LAYERS};
 
 /// T5 has no table of positions to limit it, but its attention is quadratic.
 const POSITIONS: usize = 16384;
@@ -26,7 +27,7 @@ pub fn parse(fields: Fields<'_>) -> Result<Config, String> {
     if t5.buckets < 4 || t5.farthest <= t5.buckets / 2 {
         return Err("`relative_attention_num_buckets` must be 4 or more, and below twice `relative_attention_max_distance`".into());
     }
-    let encoder = Stack {
+    let encoder = StackConfig {
         layers: fields.size("num_layers", 6, MOST_LAYERS)?,
         heads: fields.size("num_heads", 8, MOST_LAYERS)?,
         feed_forward: size("d_ff", 2048)?,
@@ -42,7 +43,7 @@ pub fn parse(fields: Fields<'_>) -> Result<Config, String> {
         vocabulary,
         width: size("d_model", 512)?,
         encoder,
-        decoder: Stack {
+        decoder: StackConfig {
             layers: fields.size("num_decoder_layers", encoder.layers, MOST_LAYERS)?,
             ..encoder
         },

@@ -9,7 +9,7 @@ use paperdeck_files::FileError;
 use paperdeck_model::{HostTensor, Weights};
 use safetensors::{Dtype, SafeTensorError, View};
 
-use super::{damaged, map, read_safetensors, release};
+use super::mapping::{damaged, map, read_safetensors, release};
 
 /// A tensor whose values are fetched when their turn comes.
 pub struct Pending<'a> {

@@ -1,24 +1,23 @@
 //! The weights of a model folder, checked against its config.
 
 mod file;
+mod mapping;
 mod pickle;
 mod pytorch;
 mod stored;
 
 use std::collections::{BTreeMap, BTreeSet};
-use std::fs::File;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
-use memmap2::Mmap;
 use paperdeck_files::{FileError, read_json};
 use paperdeck_model::Weights;
 use rayon::prelude::*;
-use safetensors::{Dtype, SafeTensors};
 use serde::Deserialize;
 
+use self::mapping::{damaged, map, read_safetensors, release};
 use crate::keys::{EMBEDDING, HEAD, Layout, TIED_COPIES};
 pub use file::{Pending, read_tensors, write_tensors};
-use stored::{Element, Stored};
+use stored::Stored;
 
 const SAFETENSORS: &str = "model.safetensors";
 
@@ -77,52 +76,6 @@ pub fn load(folder: &Path, layout: &dyn Layout) -> Result<Weights, FileError> {
     };
     assemble(&stored, layout, release)
         .map_err(|problem| FileError::new(&folder.join(entry), problem))
-}
-
-fn damaged(path: &Path, cause: &str) -> FileError {
-    FileError::new(
-        path,
-        format!("is damaged or cut off ({cause}); fetch it again"),
-    )
-}
-
-#[allow(unsafe_code)]
-fn map(path: PathBuf) -> Result<(PathBuf, Mmap), FileError> {
-    let file = File::open(&path).map_err(|cause| FileError::reading(&path, &cause))?;
-    // SAFETY: the map is read-only and dropped once the tensors are copied out. Checkpoints are
-    // replaced by renaming, never rewritten in place.
-    let bytes = unsafe { Mmap::map(&file) }.map_err(|cause| FileError::reading(&path, &cause))?;
-    Ok((path, bytes))
-}
-
-/// Lets go of the mapped pages of a tensor that has been copied. Otherwise a model would count
-/// twice towards the process's memory while it loads.
-#[allow(unsafe_code)]
-fn release(file: &Mmap, bytes: &[u8]) {
-    #[cfg(unix)]
-    if file.as_ptr_range().contains(&bytes.as_ptr()) {
-        let offset = bytes.as_ptr().addr() - file.as_ptr().addr();
-        // SAFETY: the map is shared and read-only, so a later read finds the same bytes in the file.
-        let _ = unsafe {
-            file.unchecked_advise_range(memmap2::UncheckedAdvice::DontNeed, offset, bytes.len())
-        };
-    }
-}
-
-fn read_safetensors(bytes: &[u8]) -> Result<Vec<(String, Stored<'_>)>, String> {
-    let file = SafeTensors::deserialize(bytes).map_err(|cause| cause.to_string())?;
-    (file.tensors().into_iter())
-        .map(|(key, view)| {
-            let element = match view.dtype() {
-                Dtype::F64 => Element::F64,
-                Dtype::F32 => Element::F32,
-                Dtype::F16 => Element::F16,
-                Dtype::BF16 => Element::Bf16,
-                _ => Element::Other,
-            };
-            Ok((key, Stored::contiguous(view.data(), element, view.shape())))
-        })
-        .collect()
 }
 
 /// Matches the stored tensors to the network's, refusing any that is missing, surplus or misshapen.

@@ -13,7 +13,6 @@ use serde_json::{Map, Value};
 use tokenizers::ModelWrapper;
 
 use self::sentence_piece::Reserved;
-use crate::Description;
 
 pub(crate) const TOKENIZER_CONFIG: &str = "tokenizer_config.json";
 pub(crate) const VOCABULARY: &str = "vocab.json";
@@ -57,11 +56,6 @@ pub struct Tokenizer {
 }
 
 impl Tokenizer {
-    /// The tokeniser alone, of a model of any kind.
-    pub fn of_model(folder: &Path) -> Result<Self, FileError> {
-        Description::load(folder).map_or_else(|_| Self::load(folder, None), |it| Ok(it.tokenizer))
-    }
-
     /// Only a `spiece.model` needs the model's `family` to be read.
     pub(crate) fn load(folder: &Path, family: Option<Family>) -> Result<Self, FileError> {
         let settings_path = folder.join(TOKENIZER_CONFIG);

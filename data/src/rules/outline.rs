@@ -4,7 +4,7 @@ use super::keywords::{Cue, cue, hints_at_results};
 use crate::{Kind, Label, Section, Topic};
 
 #[derive(Clone, Copy, PartialEq)]
-enum Place<'a> {
+enum Numbering<'a> {
     Unnumbered,
     /// `5` or `IV`.
     Top(&'a str),
@@ -15,7 +15,7 @@ enum Place<'a> {
 }
 
 struct Heading<'a> {
-    place: Place<'a>,
+    numbering: Numbering<'a>,
     cue: Option<Cue>,
     is_blank: bool,
     /// Whether the document says that it is a subsection.
@@ -43,16 +43,16 @@ pub fn classify(sections: &[Section], kind: Kind) -> Vec<Option<Topic>> {
             continue;
         }
         let is_roman = parent.is_some_and(|(number, _)| is_roman(number));
-        let topic = match (heading.place, parent) {
-            (Place::Under(number), Some((top, topic))) if number == top => topic,
-            (Place::Lettered, Some((_, topic))) if is_roman => topic,
-            (Place::Lettered, Some(_)) if walk.last == Some(Topic::Conclusion) => None,
-            (Place::Top(number), _) => parent.insert((number, walk.next(heading.cue, true))).1,
-            (Place::Under(number), _) => {
+        let topic = match (heading.numbering, parent) {
+            (Numbering::Under(number), Some((top, topic))) if number == top => topic,
+            (Numbering::Lettered, Some((_, topic))) if is_roman => topic,
+            (Numbering::Lettered, Some(_)) if walk.last == Some(Topic::Conclusion) => None,
+            (Numbering::Top(number), _) => parent.insert((number, walk.next(heading.cue, true))).1,
+            (Numbering::Under(number), _) => {
                 // The section has no text of its own and was not listed: its subsections decide.
                 let siblings = headings[index..]
                     .iter()
-                    .take_while(|it| it.place == heading.place);
+                    .take_while(|it| it.numbering == heading.numbering);
                 parent.insert((number, walk.next(vote(siblings), true))).1
             }
             _ if heading.is_nested && enclosing.is_some() => enclosing.flatten(),
@@ -139,40 +139,40 @@ fn vote<'a>(siblings: impl Iterator<Item = &'a Heading<'a>>) -> Option<Cue> {
 
 fn read(section: &Section) -> Heading<'_> {
     let heading = section.heading.trim();
-    let (place, words) = match (
+    let (numbering, words) = match (
         section.number.trim(),
         heading.split_once(char::is_whitespace),
     ) {
-        ("", Some((first, rest))) => match place(first) {
-            Place::Unnumbered => (Place::Unnumbered, heading),
-            place => (place, rest),
+        ("", Some((first, rest))) => match numbering(first) {
+            Numbering::Unnumbered => (Numbering::Unnumbered, heading),
+            numbering => (numbering, rest),
         },
-        (number, _) => (place(number), heading),
+        (number, _) => (numbering(number), heading),
     };
     Heading {
-        place,
+        numbering,
         cue: cue(words),
         is_blank: heading.is_empty(),
         is_nested: section.level.is_some_and(|level| level > 1),
     }
 }
 
-fn place(number: &str) -> Place<'_> {
+fn numbering(number: &str) -> Numbering<'_> {
     let number = number.trim_end_matches(['.', ')', ':']);
     let (first, rest) = number.split_once('.').unwrap_or((number, ""));
     let is_arabic = (1..=2).contains(&first.len()) && first.bytes().all(|it| it.is_ascii_digit());
     if !rest.bytes().all(|it| it.is_ascii_digit() || it == b'.') {
-        Place::Unnumbered
+        Numbering::Unnumbered
     } else if is_arabic || is_roman(first) {
         if rest.is_empty() {
-            Place::Top(first)
+            Numbering::Top(first)
         } else {
-            Place::Under(first)
+            Numbering::Under(first)
         }
     } else if matches!(first.as_bytes(), [b'A'..=b'Z']) {
-        Place::Lettered
+        Numbering::Lettered
     } else {
-        Place::Unnumbered
+        Numbering::Unnumbered
     }
 }
 

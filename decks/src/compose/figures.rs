@@ -4,6 +4,7 @@ use std::collections::HashSet;
 use std::sync::LazyLock;
 
 use kurbo::Size;
+use paperdeck_data::shortening::without_citations;
 use paperdeck_data::{Document, Figure, FigureKind, Topic, sentences};
 use regex::Regex;
 
@@ -103,7 +104,7 @@ fn label(figure: &Figure) -> String {
 /// Its first sentence; the notes have the rest.
 fn short_caption(label: &str, caption: &str) -> String {
     let first = sentences(caption).into_iter().next().unwrap_or_default();
-    let first = super::polish::without_citations(&first);
+    let first = without_citations(&first);
     let words: Vec<_> = first.split(' ').collect();
     if words.len() <= LONGEST_CAPTION {
         return if first.is_empty() {

@@ -2,9 +2,10 @@
 
 use std::collections::{BTreeSet, HashMap};
 
+use paperdeck_data::shortening::run_in_heading;
 use paperdeck_data::{Document, Kind, Rules, Section, Topic, printable, sentences};
 
-use super::titles::{Spellings, run_in_heading};
+use super::spellings::Spellings;
 use crate::deck::Source;
 
 const STOP_WORDS: &str = "the and for are was were with that this these those from which our its their \

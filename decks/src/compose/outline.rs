@@ -1,16 +1,19 @@
 //! A deck to the user's own titles: one slide each, in their order.
 
-use paperdeck_data::{Document, Rules, Topic};
+use paperdeck_data::{Document, RankedBullets, Rules, Topic};
 
 use super::facts::Facts;
+use super::figures;
 use super::index::Index;
-use super::plan::{Plan, Point, Sheet, fits};
-use super::{Composed, Cropper, Length, Material, figures, points, slides};
+use super::length::Length;
+use super::plan::{Plan, Sheet, fits};
+use super::points::{Point, points};
+use super::slides::{Composed, Cropper, slides};
 
 /// `offers` holds each title, with what a summariser offers for it.
 pub fn compose_to_titles(
     paper: &Document,
-    offers: &[(String, Material)],
+    offers: &[(String, RankedBullets)],
     rules: Rules,
     length: Length,
     cropper: Option<Cropper<'_>>,
@@ -21,7 +24,7 @@ pub fn compose_to_titles(
         .map(|it| points(&it.1, &index, &facts, &mut warnings)))
     .collect();
     let mut sheets: Vec<Sheet<'_>> = Vec::new();
-    for (offered, (title, material)) in offered.iter().zip(offers) {
+    for (offered, (title, ranked)) in offered.iter().zip(offers) {
         let mut chosen: Vec<&Point> = Vec::new();
         for point in offered {
             let mut shown = sheets.iter().flat_map(|it| &it.points);
@@ -44,7 +47,7 @@ pub fn compose_to_titles(
         }
         let home = chosen.first().map(|it| index.sentences[it.sentence].unit);
         let topic = (home.and_then(|it| index.units[it].topic))
-            .or(material.best_first.first().map(|it| it.0));
+            .or(ranked.best_first.first().map(|it| it.0));
         sheets.push(Sheet {
             topic: topic.unwrap_or(Topic::Method),
             unit: home.unwrap_or(0),

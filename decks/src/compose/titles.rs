@@ -1,18 +1,14 @@
 //! Slides' titles, from the paper's headings.
 
-use std::collections::HashMap;
-
-use paperdeck_data::{Document, Topic};
+use paperdeck_data::Topic;
 
 use super::index::Index;
 use super::plan::Sheet;
-use super::polish::has_verb;
 
 /// Under another heading, these say too little by themselves.
 const VAGUE: &str = "overview, motivation, background, definition, definitions, results, result, setup, \
     settings, details, discussion, analysis, model, method, methods, approach, approaches, data, \
     statistics, summary, training, evaluation, example, examples, introduction, mapping, systems";
-const SMALL_WORDS: &str = "a an and as at by for from in of on or the to via vs with";
 const LONGEST: usize = 64;
 const THIS_WORK: &str = "This Work";
 
@@ -139,101 +135,5 @@ fn by_content(sheet: &Sheet<'_>) -> Option<&'static str> {
         }
         Topic::Conclusion if mostly(&["future", "plan", "will", "further"]) => Some("Future Work"),
         _ => None,
-    }
-}
-
-/// The heading that starts a paragraph, as in "Training details." or "2) Server Stress: We".
-pub fn run_in_heading(sentence: &str) -> Option<&str> {
-    let unnumbered = sentence
-        .split_once(") ")
-        .filter(|it| it.0.len() <= 2)
-        .map_or(sentence, |it| it.1);
-    let before_colon = unnumbered
-        .split_once(": ")
-        .filter(|it| it.1.starts_with(char::is_uppercase) && it.0.contains(' '));
-    let heading = before_colon
-        .map(|it| it.0)
-        .or(unnumbered.strip_suffix('.'))?;
-    let words: Vec<_> = heading.split(' ').collect();
-    let is_capitalised = words.iter().all(|it| {
-        it.starts_with(char::is_uppercase) || SMALL_WORDS.split(' ').any(|small| small == *it)
-    });
-    let is_short = words.len() <= 3 || words.len() <= 7 && is_capitalised;
-    let is_phrase = heading.starts_with(char::is_uppercase)
-        && heading.len() > 3
-        && !has_verb(heading)
-        && !heading.contains([',', '(', '=', ':']);
-    let is_statement = matches!(
-        words[0],
-        "Proof" | "Theorem" | "Lemma" | "Definition" | "Example" | "Remark"
-    );
-    (is_short && is_phrase && !is_statement).then_some(heading)
-}
-
-/// How the running text spells its names and acronyms.
-pub struct Spellings(HashMap<String, String>);
-
-impl Spellings {
-    pub fn of(paper: &Document) -> Self {
-        let texts = paper
-            .sections
-            .iter()
-            .map(|it| &it.text)
-            .chain([&paper.summary]);
-        let mut spellings = HashMap::new();
-        for word in texts.flat_map(|text| text.split(|it: char| !it.is_alphanumeric())) {
-            let known: &mut String = spellings
-                .entry(word.to_uppercase())
-                .or_insert_with(|| word.to_owned());
-            if !word.chars().skip(1).any(char::is_uppercase) {
-                word.clone_into(known);
-            }
-        }
-        spellings.retain(|_, word| word.chars().skip(1).any(char::is_uppercase));
-        Self(spellings)
-    }
-
-    /// A heading that was set in capitals, in title case.
-    pub fn title(&self, heading: &str) -> String {
-        if heading.contains(char::is_lowercase) {
-            return heading.to_owned();
-        }
-        let pieces = heading
-            .split_inclusive(|it: char| !it.is_alphanumeric())
-            .enumerate();
-        let pieces = pieces.map(|(position, piece)| {
-            let word = piece.trim_end_matches(|it: char| !it.is_alphanumeric());
-            let (lower, mark) = (word.to_lowercase(), &piece[word.len()..]);
-            let initial = word.chars().next().map_or(0, char::len_utf8);
-            match self.0.get(word) {
-                Some(spelling) => format!("{spelling}{mark}"),
-                None if position > 0 && SMALL_WORDS.split(' ').any(|it| it == lower) => {
-                    lower + mark
-                }
-                None => format!(
-                    "{}{}{mark}",
-                    &word[..initial],
-                    word[initial..].to_lowercase()
-                ),
-            }
-        });
-        pieces.collect()
-    }
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn capitals_become_title_case_but_for_acronyms() {
-        let paper = Document {
-            summary: "We add VCR-like jumps to VoD. THE END of the tale.".into(),
-            ..Document::default()
-        };
-        assert_eq!(
-            Spellings::of(&paper).title("THE VCR-LIKE JUMPS OF VOD"),
-            "The VCR-Like Jumps of VoD"
-        );
     }
 }

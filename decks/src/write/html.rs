@@ -5,7 +5,7 @@ use std::fmt::Write;
 use base64::prelude::{BASE64_STANDARD, Engine};
 use kurbo::Rect;
 
-use super::escape_xml;
+use super::xml::escape_xml;
 use crate::deck::{Deck, Slide};
 use crate::layout::{BOLD, COVER_BYLINE, COVER_TITLE, FRAME, TITLE};
 

@@ -4,7 +4,7 @@ use std::fmt::Write;
 
 use paperdeck_data::printable;
 
-use super::escape_xml;
+use super::xml::escape_xml;
 use crate::deck::{Deck, Slide};
 use crate::layout::FRAME;
 

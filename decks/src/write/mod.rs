@@ -5,10 +5,10 @@ mod html;
 mod markdown;
 mod pptx;
 mod tex;
+mod xml;
 
 use std::path::Path;
 
-use paperdeck_data::printable;
 use paperdeck_files::{FileError, write_atomically};
 
 pub use self::pptx::Template;
@@ -117,13 +117,4 @@ fn figure_folder(deck: &Path) -> String {
         "{}-figures",
         stem.replace(|it: char| !it.is_ascii_alphanumeric(), "-")
     )
-}
-
-/// Text for XML or HTML, within an element or between double quotes.
-fn escape_xml(text: &str) -> String {
-    let text = printable(text).replace(['\u{fffe}', '\u{ffff}'], "");
-    text.replace('&', "&amp;")
-        .replace('<', "&lt;")
-        .replace('>', "&gt;")
-        .replace('"', "&quot;")
 }

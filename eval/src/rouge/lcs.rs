@@ -5,7 +5,7 @@
 
 use std::collections::HashMap;
 
-use super::Word;
+use super::lexicon::Word;
 
 /// Where the table offers two equally long subsequences, the packages choose differently.
 #[derive(Clone, Copy, PartialEq)]

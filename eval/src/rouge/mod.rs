@@ -2,6 +2,7 @@
 
 mod d2s;
 mod lcs;
+mod lexicon;
 mod porter;
 mod standard;
 mod thesis;
@@ -97,26 +98,5 @@ impl Rouge {
             Variant::Standard if 2 * kept < all => Some(Blind::ForeignScript),
             _ => None,
         }
-    }
-}
-
-/// A word, as its index among the distinct words of the two texts being compared.
-type Word = u32;
-
-#[derive(Default)]
-struct Lexicon(std::collections::HashMap<String, Word>);
-
-impl Lexicon {
-    fn word(&mut self, text: &str) -> Word {
-        if let Some(&word) = self.0.get(text) {
-            return word;
-        }
-        let word = self.0.len() as Word;
-        self.0.insert(text.to_owned(), word);
-        word
-    }
-
-    fn len(&self) -> usize {
-        self.0.len()
     }
 }

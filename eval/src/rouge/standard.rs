@@ -4,7 +4,8 @@ use std::borrow::Cow;
 use std::collections::HashMap;
 
 use super::lcs::{Matcher, OnTie};
-use super::{Lexicon, Word, porter};
+use super::lexicon::{Lexicon, Word};
+use super::porter;
 use crate::{Score, Scores};
 
 pub fn score(prediction: &str, reference: &str, stems: bool) -> Scores {

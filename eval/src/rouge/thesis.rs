@@ -4,8 +4,8 @@
 use std::collections::HashSet;
 
 use super::lcs::{Matcher, OnTie};
+use super::lexicon::{Lexicon, Word};
 use super::standard::counted_ngrams;
-use super::{Lexicon, Word};
 use crate::{Score, Scores};
 
 const SMOOTHING: f64 = 1e-8;

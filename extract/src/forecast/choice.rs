@@ -2,7 +2,6 @@
 
 use std::collections::{BTreeMap, HashMap};
 
-use super::Chances;
 use crate::greedy::Waiting;
 use crate::pool::{Pool, Word};
 
@@ -15,6 +14,9 @@ const WORD_PRICE: f64 = 0.4;
 const BULLET_COST: f64 = 2.0;
 /// Each word past so many costs that much more.
 const LONG_BULLET: (usize, f64) = (18, 0.4);
+
+/// For each gram, the chance of its first use, its second and so on. They never rise.
+pub type Chances<'a> = HashMap<&'a [Word], Vec<f64>>;
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct Worded {

@@ -6,7 +6,7 @@ use paperdeck_data::Topic;
 use paperdeck_data::cleaning::symbol_share;
 use paperdeck_eval::stemmed_words;
 
-use super::habits::Habits;
+use super::ngram_stats::NgramStats;
 use crate::coverage::likelihoods;
 use crate::pool::{Pool, Sentence, Word, counts};
 
@@ -36,7 +36,11 @@ type Shape = [bool; 4];
 pub const WIDTHS: [usize; 2] = [32, 76];
 
 /// Stored trees name features by their place, so a new one goes last.
-pub fn of<'a>(pool: &'a Pool, scores: &[f64], habits: &Habits) -> BTreeMap<&'a [Word], Vec<f32>> {
+pub fn of<'a>(
+    pool: &'a Pool,
+    scores: &[f64],
+    stats: &NgramStats,
+) -> BTreeMap<&'a [Word], Vec<f32>> {
     let uses = gather(pool, scores);
     let total = pool.sentences.iter().map(|it| it.words.len());
     let total = total.sum::<usize>() as f32;
@@ -51,16 +55,16 @@ pub fn of<'a>(pool: &'a Pool, scores: &[f64], habits: &Habits) -> BTreeMap<&'a [
     });
     let summed = |gram: &[Word]| {
         let (own, stems) = (&uses[gram], pool.stems(gram));
-        let habit = habits.of_gram(&stems);
+        let rates = stats.of_gram(&stems);
         let mut features = vec![
             own.count,
             own.likelihood / total,
-            own.count / habit[3].max(1.0),
-            own.count * -(habit[0] + 0.01).ln(),
+            own.count / rates[3].max(1.0),
+            own.count * -(rates[0] + 0.01).ln(),
             stems.chars().count() as f32,
             f32::from(stems.starts_with(char::is_numeric)),
         ];
-        features.extend(habit);
+        features.extend(rates);
         let others = elsewhere[gram.len() - 1].iter();
         features.extend(others.map(|it| it.get(gram).copied().unwrap_or(0) as f32));
         features

@@ -3,10 +3,9 @@
 
 mod choice;
 mod evidence;
-mod habits;
+mod ngram_stats;
 mod trees;
 
-use std::collections::HashMap;
 use std::path::Path;
 
 use paperdeck_data::{Entry, Rules};
@@ -14,15 +13,16 @@ use paperdeck_files::{FileError, read_versioned, write_json_lines};
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 
+use self::choice::Chances;
 pub use self::choice::Worded;
-use self::habits::Habits;
+use self::ngram_stats::{NgramStats, TrainingPaper};
 use self::trees::{Row, Trees};
-use crate::pool::{Pool, Word, counts};
+use crate::pool::{Pool, counts};
 use crate::{Ranker, Selection, best_first};
 
 const FORMAT_VERSION: u32 = 1;
 const RANKER_PENALTY: f64 = 0.03;
-/// A paper's features use only the habits of the other folds, as a new paper's would.
+/// A paper's features use only the statistics of the other folds, as a new paper's would.
 const FOLDS: usize = 8;
 /// F1 divides by the deck's words plus the talk's, so a short talk's words count more.
 const WEIGHTING_WORDS: f64 = 600.0;
@@ -40,15 +40,7 @@ pub struct Forecast {
     ranker: Ranker,
     /// For words, and for pairs.
     trees: [Trees; 2],
-    habits: Habits,
-}
-
-/// For each gram, the chance of its first use, its second and so on. They never rise.
-type Chances<'a> = HashMap<&'a [Word], Vec<f64>>;
-
-struct Lesson {
-    pool: Pool,
-    talk: Vec<Word>,
+    habits: NgramStats,
 }
 
 impl Forecast {
@@ -74,18 +66,18 @@ impl Forecast {
 
     pub fn fit(entries: &[Entry], rules: Rules, words: usize, seed: u64) -> Result<Self, String> {
         let [ranker] = Ranker::fit(entries, rules, [RANKER_PENALTY], Selection::default());
-        let lessons = entries.par_iter().map(|entry| {
+        let papers = entries.par_iter().map(|entry| {
             let pool = Pool::whole(&entry.paper, rules);
             let talk = pool.words_of(&entry.talk.reference());
-            Lesson { pool, talk }
+            TrainingPaper { pool, talk }
         });
-        let lessons: Vec<_> = lessons.collect();
+        let papers: Vec<_> = papers.collect();
         let (mut singles, mut pairs) = (Vec::new(), Vec::new());
         for fold in 0..FOLDS {
-            let others = lessons.iter().enumerate().filter(|it| it.0 % FOLDS != fold);
-            let habits = Habits::of(others.map(|it| it.1));
-            let own = lessons.par_iter().skip(fold).step_by(FOLDS);
-            for [a, b] in Vec::from_par_iter(own.map(|it| it.rows(&ranker, &habits))) {
+            let others = papers.iter().enumerate().filter(|it| it.0 % FOLDS != fold);
+            let stats = NgramStats::of(others.map(|it| it.1));
+            let own = papers.par_iter().skip(fold).step_by(FOLDS);
+            for [a, b] in Vec::from_par_iter(own.map(|it| it.rows(&ranker, &stats))) {
                 singles.extend(a);
                 pairs.extend(b);
             }
@@ -94,7 +86,7 @@ impl Forecast {
             format_version: FORMAT_VERSION,
             words,
             trees: [Trees::fit(&singles, seed)?, Trees::fit(&pairs, seed)?],
-            habits: Habits::of(lessons.iter()),
+            habits: NgramStats::of(papers.iter()),
             ranker,
         })
     }
@@ -146,12 +138,12 @@ impl std::fmt::Debug for Forecast {
     }
 }
 
-impl Lesson {
-    fn rows(&self, ranker: &Ranker, habits: &Habits) -> [Vec<Row>; 2] {
+impl TrainingPaper {
+    fn rows(&self, ranker: &Ranker, stats: &NgramStats) -> [Vec<Row>; 2] {
         let shown = [1, 2].map(|size| counts([&self.talk[..]], size));
         let weight = 2.0 * WEIGHTING_WORDS / (WEIGHTING_WORDS + self.talk.len() as f64);
         let mut rows = [Vec::new(), Vec::new()];
-        for (gram, features) in evidence::of(&self.pool, &ranker.scores(&self.pool), habits) {
+        for (gram, features) in evidence::of(&self.pool, &ranker.scores(&self.pool), stats) {
             let taken = shown[gram.len() - 1].get(gram).copied().unwrap_or(0);
             rows[gram.len() - 1].extend(each_use(&features).enumerate().map(|(at, features)| {
                 Row {
@@ -186,7 +178,8 @@ mod tests {
     #[test]
     fn rows_are_as_wide_as_stored_trees_are_checked_for() {
         let (pool, talk) = (pool("Heaps need air."), Vec::new());
-        let rows = Lesson { pool, talk }.rows(&Ranker::built_in(), &Habits::of([].into_iter()));
+        let rows =
+            TrainingPaper { pool, talk }.rows(&Ranker::built_in(), &NgramStats::of([].into_iter()));
         assert_eq!(
             rows.map(|it| it[0].features.len()),
             evidence::WIDTHS.map(|it| USE_FEATURES + it)

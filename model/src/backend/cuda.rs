@@ -3,10 +3,8 @@
 use burn_cuda::CudaDevice;
 use cudarc::driver::CudaContext;
 
-use super::{BackendKind, Unavailable};
-
-pub fn devices(count: usize) -> Result<Vec<CudaDevice>, Unavailable> {
-    let refuse = |problem: &str| Err(BackendKind::Cuda.unavailable(problem));
+pub fn devices(count: usize) -> Result<Vec<CudaDevice>, String> {
+    let refuse = |problem: &str| Err(problem.to_owned());
     let [has_driver, has_compiler, has_nccl] = libraries();
     if !has_driver {
         return refuse(

@@ -24,14 +24,14 @@ pub enum BackendKind {
 }
 
 /// A backend that can train the networks; its inner backend runs them.
-pub trait Trainer: AutodiffBackend<InnerBackend: Kernels> + Kernels {}
-impl<B: AutodiffBackend<InnerBackend: Kernels> + Kernels> Trainer for B {}
+pub trait TrainingBackend: AutodiffBackend<InnerBackend: Kernels> + Kernels {}
+impl<B: AutodiffBackend<InnerBackend: Kernels> + Kernels> TrainingBackend for B {}
 
 /// Work that can be compiled for any backend.
-pub trait Task {
+pub trait BackendTask {
     type Output;
 
-    fn run<B: Trainer>(self, devices: Vec<B::Device>) -> Self::Output;
+    fn run<B: TrainingBackend>(self, devices: Vec<B::Device>) -> Self::Output;
 }
 
 #[derive(Debug, thiserror::Error)]
@@ -56,14 +56,18 @@ impl BackendKind {
     }
 
     /// Gives `task` the first `count` devices. A CPU stands for any number of them.
-    pub fn run<T: Task>(self, count: usize, task: T) -> Result<T::Output, Unavailable> {
+    pub fn run<T: BackendTask>(self, count: usize, task: T) -> Result<T::Output, Unavailable> {
         Ok(match self {
             Self::Flex => task.run::<Autodiff<Flex>>(vec![Default::default(); count]),
             Self::NdArray => task.run::<Autodiff<NdArray>>(vec![Default::default(); count]),
             #[cfg(feature = "cuda")]
-            Self::Cuda => task.run::<Autodiff<burn_cuda::Cuda>>(cuda::devices(count)?),
+            Self::Cuda => task.run::<Autodiff<burn_cuda::Cuda>>(
+                cuda::devices(count).map_err(|problem| self.unavailable(problem))?,
+            ),
             #[cfg(feature = "wgpu")]
-            Self::Wgpu => task.run::<Autodiff<burn_wgpu::Wgpu>>(wgpu::devices(count)?),
+            Self::Wgpu => task.run::<Autodiff<burn_wgpu::Wgpu>>(
+                wgpu::devices(count).map_err(|problem| self.unavailable(problem))?,
+            ),
             #[cfg(not(all(feature = "cuda", feature = "wgpu")))]
             _ => {
                 return Err(self.unavailable(format!(
@@ -77,10 +81,10 @@ impl BackendKind {
     /// Makes sure that there are `count` devices, and that they can multiply in `half`.
     pub fn check(self, count: usize, half: Option<Half>) -> Result<(), Unavailable> {
         struct Supports(Option<Half>);
-        impl Task for Supports {
+        impl BackendTask for Supports {
             type Output = bool;
 
-            fn run<B: Trainer>(self, devices: Vec<B::Device>) -> bool {
+            fn run<B: TrainingBackend>(self, devices: Vec<B::Device>) -> bool {
                 let has = |half: Half, device| B::supports_dtype(device, half.dtype().into());
                 (self.0).is_none_or(|half| devices.iter().all(|device| has(half, device)))
             }

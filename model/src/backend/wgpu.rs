@@ -5,14 +5,12 @@ use burn_wgpu::{WgpuDevice, WgpuRuntime};
 use cubecl::Runtime;
 use cubecl::device::{Device, DeviceId};
 
-use super::{BackendKind, Unavailable};
-
 /// Discrete GPUs first, and a software renderer only if there is no GPU.
-pub fn devices(count: usize) -> Result<Vec<WgpuDevice>, Unavailable> {
+pub fn devices(count: usize) -> Result<Vec<WgpuDevice>, String> {
     let mut found = WgpuRuntime::enumerate_all_devices(&AutoGraphicsApi::backend());
     found.sort_by_key(|id| id.type_id);
     let Some(best) = found.first().map(|id| id.type_id) else {
-        return Err(BackendKind::Wgpu.unavailable(
+        return Err(String::from(
             "found no device; install your GPU's Vulkan driver (on Debian, mesa-vulkan-drivers) and check it with `vulkaninfo`, or use --backend flex",
         ));
     };
@@ -24,8 +22,9 @@ pub fn devices(count: usize) -> Result<Vec<WgpuDevice>, Unavailable> {
             log::warn!("wgpu found no GPU, and runs in software; --backend flex is far faster");
         });
     } else if alike < count {
-        let problem = format!("found {alike} devices and needs {count}; lower `devices`");
-        return Err(BackendKind::Wgpu.unavailable(problem));
+        return Err(format!(
+            "found {alike} devices and needs {count}; lower `devices`"
+        ));
     }
     Ok((0..count).map(nth).collect())
 }

@@ -3,7 +3,8 @@
 use burn::module::Module;
 use burn::prelude::{Backend, Tensor};
 
-use super::{ScorerConfig, Window};
+use super::config::ScorerConfig;
+use super::window::Window;
 use crate::encoder::EncoderLayer;
 use crate::kernels::{Kernels, Noise, Pattern, Span};
 use crate::layers::{LayerNorm, LayerShape, Linear};

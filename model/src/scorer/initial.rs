@@ -5,7 +5,7 @@
 use rand::{Rng, SeedableRng};
 use rand_chacha::ChaCha8Rng;
 
-use super::ScorerConfig;
+use super::config::ScorerConfig;
 use crate::{BertConfig, HostTensor, Weights};
 
 /// The logit of the share of sentences that an oracle takes.

@@ -1,133 +1,32 @@
 //! Networks that score each sentence of a paper, on top of BERT.
 
 mod bertsum;
+mod config;
 mod gru;
 mod initial;
 mod scibertsum;
 mod summarunner;
+mod window;
 
 use burn::module::Module;
 use burn::optim::GradientsParams;
 use burn::prelude::{Backend, ElementConversion, Tensor};
 use burn::tensor::activation::relu;
 use burn_flex::Flex;
-use serde::{Deserialize, Serialize};
 
 use self::bertsum::BertSum;
+pub use self::config::{Design, ScorerConfig};
 use self::scibertsum::SciBertSum;
 use self::summarunner::SummaRunner;
+use self::window::SECTIONS;
+pub use self::window::{SentencePosition, Window};
 use crate::bert::{Embeds, Pass, gradients_through};
 use crate::kernels::{Kernels, Noise};
-use crate::layers::{Embedding, LayerShape};
+use crate::layers::Embedding;
 use crate::{
-    BackendKind, Bert, BertConfig, Chunking, HostTensor, Parameters, Scored, Shapes, Stack, Task,
-    Text, TextOptions, Trainer, Unavailable, Weights,
+    BackendKind, BackendTask, Bert, BertConfig, HostTensor, Parameters, Scored, Shapes,
+    TextOptions, TrainingBackend, Unavailable, Weights,
 };
-
-/// The title and abstract, and then the four topics.
-const SECTIONS: usize = 5;
-/// Later sentences share the last position.
-const POSITIONS: usize = 500;
-
-#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
-#[serde(rename_all = "lowercase")]
-pub enum Design {
-    SciBertSum,
-    BertSum,
-    SummaRunner,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
-pub struct ScorerConfig {
-    pub design: Design,
-    pub chunking: Chunking,
-    pub freezes_encoder: bool,
-    /// Layers of attention between sentences.
-    pub layers: usize,
-    /// The sentences that each one sees in SciBERTSUM, on both sides together.
-    pub window: usize,
-    /// Of each direction of SummaRuNNer's recurrent layers.
-    pub hidden: usize,
-    pub dropout: f32,
-}
-
-impl ScorerConfig {
-    pub const MOST_LAYERS: usize = 24;
-    pub const HIDDEN_SIZES: std::ops::RangeInclusive<usize> = 1..=4096;
-
-    /// Whether a network can be built to it. A file may say anything.
-    pub fn is_sound(&self) -> bool {
-        self.layers <= Self::MOST_LAYERS
-            && Self::HIDDEN_SIZES.contains(&self.hidden)
-            && (2..=1 << 21).contains(&self.window)
-            && self.chunking.texts > 0
-    }
-
-    /// Of everything but BERT.
-    pub fn shapes(&self, bert: &BertConfig) -> Shapes {
-        Head::<Flex>::declare(self, bert, &Default::default()).shapes()
-    }
-
-    /// Whether BERT's output is read, and never changes.
-    pub fn has_fixed_vectors(&self) -> bool {
-        self.freezes_encoder && self.design != Design::SummaRunner
-    }
-
-    fn layer_shape(&self, bert: &BertConfig) -> LayerShape {
-        let stack = Stack {
-            feed_forward: 2 * bert.width,
-            ..bert.stack
-        };
-        LayerShape {
-            dropout: self.dropout,
-            half: bert.half,
-            ..LayerShape::new(bert.width, &stack)
-        }
-    }
-}
-
-/// Where a sentence stands.
-#[derive(Clone, Copy, Debug, Default, PartialEq)]
-pub struct Place {
-    pub in_paper: usize,
-    pub in_section: usize,
-    /// The share of the paper that comes before it.
-    pub share: f32,
-}
-
-/// The sentences that are read at once: at least one beyond the context.
-#[derive(Clone, Debug, Default, PartialEq)]
-pub struct Window {
-    /// Those of the context, and then those to be scored.
-    pub sentences: Vec<Text>,
-    pub context: usize,
-    /// For each sentence to be scored.
-    pub places: Vec<Place>,
-    pub labels: Vec<f32>,
-    /// Sorted places in `sentences` of those that attend, and are attended to, everywhere.
-    pub globals: Vec<usize>,
-    /// `ScoringEngine::vectors`, where that is known already.
-    pub vectors: Option<HostTensor>,
-}
-
-impl Window {
-    pub fn tokens(&self) -> usize {
-        self.sentences.iter().map(|text| text.ids.len()).sum()
-    }
-
-    fn scored(&self) -> &[Text] {
-        &self.sentences[self.context..]
-    }
-
-    fn positions(&self) -> Vec<u32> {
-        rows(&self.places, POSITIONS, |place| place.in_paper)
-    }
-}
-
-/// A row of a table with `count` rows for each item.
-fn rows<T>(items: &[T], count: usize, row: impl Fn(&T) -> usize) -> Vec<u32> {
-    (items.iter().map(|it| row(it).min(count - 1) as u32)).collect()
-}
 
 /// All that is not BERT. It has one of the three designs.
 #[derive(Module, Debug)]
@@ -137,6 +36,13 @@ struct Head<B: Backend> {
     scibertsum: Option<SciBertSum<B>>,
     bertsum: Option<BertSum<B>>,
     summarunner: Option<SummaRunner<B>>,
+}
+
+impl ScorerConfig {
+    /// Of everything but BERT.
+    pub fn shapes(&self, bert: &BertConfig) -> Shapes {
+        Head::<Flex>::declare(self, bert, &Default::default()).shapes()
+    }
 }
 
 impl<B: Kernels> Head<B> {
@@ -217,7 +123,7 @@ impl<B: Kernels> Scorer<B> {
     }
 }
 
-impl<B: Trainer> Scorer<B> {
+impl<B: TrainingBackend> Scorer<B> {
     /// The scaled loss of `window`, and its gradients.
     pub fn gradients(&self, window: &Window, options: TextOptions) -> (f32, GradientsParams) {
         let losses = |input| losses(self.logits(input, window, options.noise.fork(1)), window);
@@ -269,10 +175,10 @@ impl BackendKind {
         weights: [Weights; 2],
     ) -> Result<Box<dyn ScoringEngine>, Unavailable> {
         struct Load<'a>(&'a ScorerConfig, &'a BertConfig, [Weights; 2]);
-        impl Task for Load<'_> {
+        impl BackendTask for Load<'_> {
             type Output = Box<dyn ScoringEngine>;
 
-            fn run<B: Trainer>(self, devices: Vec<B::Device>) -> Self::Output {
+            fn run<B: TrainingBackend>(self, devices: Vec<B::Device>) -> Self::Output {
                 let Self(config, bert, [encoder, head]) = self;
                 let bert = Bert::<B::InnerBackend>::new(bert, encoder, &devices[0]);
                 Box::new(Scorer::new(config, bert, head, &devices[0]))

@@ -6,7 +6,8 @@ use burn::module::{Module, Param};
 use burn::prelude::{Backend, Tensor};
 use burn::tensor::activation::{relu, softmax};
 
-use super::{POSITIONS, SECTIONS, ScorerConfig, Window, rows};
+use super::config::ScorerConfig;
+use super::window::{POSITIONS, SECTIONS, Window, rows};
 use crate::encoder::EncoderLayer;
 use crate::kernels::{Kernels, Noise, Pattern, Span};
 use crate::layers::{Embedding, LayerNorm, LayerShape, Linear, declare};

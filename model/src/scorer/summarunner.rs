@@ -5,8 +5,9 @@ use burn::module::Module;
 use burn::prelude::{Backend, Tensor};
 use burn::tensor::activation::sigmoid;
 
+use super::config::ScorerConfig;
 use super::gru::BiGru;
-use super::{POSITIONS, ScorerConfig, Window, rows};
+use super::window::{POSITIONS, Window, rows};
 use crate::bert::means;
 use crate::kernels::{Kernels, Noise};
 use crate::layers::{Embedding, LayerNorm, LayerShape, Linear};

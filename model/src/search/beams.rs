@@ -1,7 +1,7 @@
 //! The running and finished hypotheses of one source.
 
 use super::ranking::Choice;
-use super::{EarlyStopping, Settings};
+use super::settings::{EarlyStopping, Settings};
 
 pub struct Hypothesis {
     pub tokens: Vec<u32>,

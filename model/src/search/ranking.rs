@@ -1,6 +1,6 @@
 //! The few next tokens of one hypothesis that the search could keep.
 
-use super::{Settings, Unrankable};
+use super::settings::{Settings, Unrankable};
 use crate::kernels::Ranking;
 
 #[derive(Clone, Copy)]

@@ -10,7 +10,8 @@ use rand_chacha::ChaCha8Rng;
 use rayon::prelude::*;
 
 use super::pairs::{self, Pair};
-use crate::{Reader, Source};
+use crate::Source;
+use crate::reader::Reader;
 
 /// APPreD's.
 const PROPORTIONS: [(Split, usize); 3] = [

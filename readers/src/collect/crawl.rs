@@ -8,8 +8,9 @@ use paperdeck_files::http::HttpError;
 use paperdeck_files::{FileError, decode, progress, read_bytes, write_atomically};
 
 use super::volume::{self, Listing, Remote};
+use crate::limits::MOST_BYTES;
+use crate::pdf;
 use crate::web::{self, Polite};
-use crate::{MOST_BYTES, pdf};
 
 /// Where the Anthology publishes a file for each collection.
 pub const VOLUMES: &str = "https://raw.githubusercontent.com/acl-org/acl-anthology/master/data/xml";

@@ -2,8 +2,8 @@
 
 use std::collections::{HashMap, HashSet};
 
-use super::Page;
 use super::lines::Line;
+use super::page::Page;
 
 /// Takes them out of the pages, and returns each page's. `in_margin` says where to look, and
 /// `share` on how many of the pages a text must stand.

@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use kurbo::Rect;
 
 use super::fonts::Face;
-use super::{along, commonest};
+use super::geometry::{along, commonest};
 
 #[derive(Clone, Debug)]
 pub struct Word {
@@ -81,7 +81,7 @@ impl Line {
         let step = (self.baseline - above.baseline) / above.size;
         (0.5..leading).contains(&step)
             && self.has_size(above.size)
-            && super::across(self.bounds, above.bounds) > 0.0
+            && super::geometry::across(self.bounds, above.bounds) > 0.0
     }
 }
 

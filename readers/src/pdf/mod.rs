@@ -4,8 +4,10 @@ mod content;
 mod crop;
 mod fonts;
 mod furniture;
+mod geometry;
 mod limits;
 mod lines;
+mod page;
 mod paper;
 mod talk;
 mod words;
@@ -13,7 +15,6 @@ mod words;
 use std::sync::Arc;
 
 use hayro_syntax::{DecryptionError, LoadPdfError, Pdf};
-use kurbo::Rect;
 use paperdeck_data::Kind;
 use paperdeck_files::guarded;
 
@@ -21,15 +22,9 @@ use self::content::{Drawing, Interpreter};
 pub use self::crop::crop;
 pub use self::limits::is_cut_off;
 use self::lines::Line;
+use self::page::Page;
 pub use self::paper::without_label;
-use crate::Parsed;
-
-/// In points, from the top left corner.
-struct Page {
-    bounds: Rect,
-    lines: Vec<Line>,
-    drawings: Vec<Drawing>,
-}
+use crate::parsed::Parsed;
 
 /// Readers accept a little rubbish before the header.
 pub fn is_pdf(bytes: &[u8]) -> bool {
@@ -135,23 +130,3 @@ fn pages(pdf: &Pdf) -> Result<(Vec<Page>, Vec<String>), String> {
 }
 
 const OCR: &str = "run OCR on it first, as `ocrmypdf` does";
-
-/// The value with the most weight, to the nearest `step`.
-fn commonest(weighted: impl Iterator<Item = (f64, usize)>, step: f64) -> Option<f64> {
-    let mut weights = std::collections::BTreeMap::<i64, usize>::new();
-    for (value, weight) in weighted {
-        *weights.entry((value / step).round() as i64).or_default() += weight;
-    }
-    let heaviest = weights.into_iter().max_by_key(|it| it.1);
-    heaviest.map(|it| it.0 as f64 * step)
-}
-
-/// How much of the horizontal axis two boxes share; negative, the gap between them.
-fn across(a: Rect, b: Rect) -> f64 {
-    a.x1.min(b.x1) - a.x0.max(b.x0)
-}
-
-/// The same on the vertical axis.
-fn along(a: Rect, b: Rect) -> f64 {
-    a.y1.min(b.y1) - a.y0.max(b.y0)
-}

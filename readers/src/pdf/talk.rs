@@ -4,8 +4,10 @@ use std::collections::HashSet;
 
 use paperdeck_data::{Document, ends_a_sentence};
 
+use super::furniture;
+use super::geometry::commonest;
 use super::lines::{self, Line};
-use super::{Page, commonest, furniture};
+use super::page::Page;
 use crate::hyphens::Vocabulary;
 use crate::outline::without_bullet;
 use crate::talk::{Slide, assemble};
@@ -215,7 +217,7 @@ fn in_reading_order(lines: &[Line]) -> Vec<&Line> {
         let step = (line.baseline - above.baseline) / above.size.max(line.size);
         is_next_cell(above, line)
             || (0.5..3.0).contains(&step)
-                && super::across(above.bounds, line.bounds) > -2.0 * line.size
+                && super::geometry::across(above.bounds, line.bounds) > -2.0 * line.size
     };
     let mut boxes: Vec<_> = lines.chunk_by(is_same_box).collect();
     boxes.sort_by(|a, b| {

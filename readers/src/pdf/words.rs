@@ -2,8 +2,8 @@
 
 use unicode_normalization::UnicodeNormalization;
 
-use super::commonest;
 use super::content::Glyph;
+use super::geometry::commonest;
 use super::lines::{Line, Word};
 
 /// In ems. Kerning stays below the first, and a gutter or a table's gap passes the second.

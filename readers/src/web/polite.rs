@@ -5,7 +5,7 @@ use std::time::{Duration, Instant};
 
 use paperdeck_files::http::{Client, HttpError};
 
-use crate::MOST_BYTES;
+use crate::limits::MOST_BYTES;
 
 const ATTEMPTS: u32 = 3;
 /// A server that asks for more is not waited for, and not asked again.

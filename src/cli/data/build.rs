@@ -29,7 +29,7 @@ impl Args {
             .output
             .file_name()
             .map_or("pairs".into(), |it| it.to_string_lossy());
-        super::save(
+        super::save::save(
             &build(&self.folder, &name, self.seed, &self.grobid.reader())?,
             &self.output,
         )

@@ -33,7 +33,7 @@ impl Args {
             (Published::Sciduet, Some(folder)) => sciduet::read(&folder)?,
             (Published::Sciduet, None) => download_sciduet(&self.url, &self.output)?,
         };
-        super::save(&dataset, &self.output)
+        super::save::save(&dataset, &self.output)
     }
 }
 

@@ -3,14 +3,10 @@
 mod build;
 mod crawl;
 mod import;
+mod save;
 mod stats;
 
-use std::path::Path;
-
 use anyhow::Result;
-use paperdeck_data::Dataset;
-
-use super::output::print;
 
 #[derive(clap::Subcommand)]
 pub enum Command {
@@ -29,18 +25,4 @@ impl Command {
             Self::Stats(args) => args.run(),
         }
     }
-}
-
-fn save(dataset: &Dataset, output: &Path) -> Result<()> {
-    dataset.save(output)?;
-    let sizes: Vec<_> = dataset
-        .sizes()
-        .into_iter()
-        .map(|(split, size)| format!("{size} {split}"))
-        .collect();
-    print(&format!(
-        "{}: {} papers",
-        output.display(),
-        sizes.join(", ")
-    ))
 }

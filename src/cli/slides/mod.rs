@@ -10,14 +10,14 @@ use paperdeck_decks::{Deck, Format, Length, Template};
 use paperdeck_files::{StagedFile, progress};
 use paperdeck_model::BackendKind;
 use paperdeck_readers::{Reader, Source};
+use paperdeck_systems::{Options, Purpose, System};
 use rayon::prelude::*;
 
-use self::targets::{FormatFlag, Targets};
+use self::targets::{FormatFlag, Paths, Targets};
 use super::WrongCall;
 use super::flags::{DecodingFlags, GrobidFlag, PrecisionFlag, RulesFlag};
 use super::output::print;
 use crate::paper::Paper;
-use crate::summariser::{Options, Purpose, System};
 
 /// Make a deck from a paper
 #[derive(clap::Args)]
@@ -71,7 +71,12 @@ enum Input {
 
 impl Args {
     pub fn run(self, backend: BackendKind) -> Result<()> {
-        let targets = Targets::plan(&self)?;
+        let targets = Targets::plan(&Paths {
+            inputs: &self.inputs,
+            template: self.template.as_deref(),
+            output: self.output.as_deref(),
+            format: self.format,
+        })?;
         let is_pptx = targets.format == Format::Pptx;
         ensure!(
             is_pptx || self.template.is_none(),
@@ -102,17 +107,17 @@ impl Args {
             Input::Deck(_) => None,
         });
         let papers: Vec<_> = papers.collect();
-        let materials = match &titles {
+        let ranked_bullets = match &titles {
             _ if papers.is_empty() => Vec::new(),
             Some(titles) => self.system(backend)?.offers(&papers, titles)?,
             None => (self
                 .system(backend)?
-                .materials(&papers)?
+                .ranked_bullets(&papers)?
                 .into_iter()
                 .map(|it| vec![it]))
             .collect(),
         };
-        let mut materials = materials.into_iter();
+        let mut ranked_bullets = ranked_bullets.into_iter();
 
         let (mut printed, mut failures) = (Vec::new(), Vec::new());
         let bar = progress::counter("decks", inputs.len());
@@ -120,7 +125,8 @@ impl Args {
             let deck = input.and_then(|input| match input {
                 Input::Deck(deck) => Ok(deck),
                 Input::Paper(paper) => {
-                    let (own, rules) = (materials.next().unwrap_or_default(), self.rules.into());
+                    let (own, rules) =
+                        (ranked_bullets.next().unwrap_or_default(), self.rules.into());
                     let deck = match titles.clone() {
                         Some(titles) => paper.deck_to_titles(
                             &Vec::from_iter(titles.into_iter().zip(own)),

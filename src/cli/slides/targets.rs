@@ -10,7 +10,6 @@ use paperdeck_files::names_a_folder;
 use paperdeck_readers::collect::files_in;
 use paperdeck_readers::{Source, has_document_extension};
 
-use super::Args;
 use crate::cli::WrongCall;
 
 #[derive(Clone, Copy, clap::ValueEnum)]
@@ -39,6 +38,14 @@ impl From<FormatFlag> for Format {
     }
 }
 
+/// What the command line names.
+pub struct Paths<'a> {
+    pub inputs: &'a [PathBuf],
+    pub template: Option<&'a Path>,
+    pub output: Option<&'a Path>,
+    pub format: Option<FormatFlag>,
+}
+
 pub struct Job {
     pub source: Source,
     /// None for standard output.
@@ -51,9 +58,9 @@ pub struct Targets {
 }
 
 impl Targets {
-    pub fn plan(args: &Args) -> Result<Self> {
-        let (sources, asked) = (sources(&args.inputs)?, args.format.map(Format::from));
-        let Some(output) = &args.output else {
+    pub fn plan(args: &Paths<'_>) -> Result<Self> {
+        let (sources, asked) = (sources(args.inputs)?, args.format.map(Format::from));
+        let Some(output) = args.output else {
             let format = asked.unwrap_or(Format::Markdown);
             let is_text = matches!(format, Format::Markdown | Format::Html | Format::Json);
             ensure!(
@@ -86,17 +93,14 @@ impl Targets {
             _ if is_many => bail!(wrong(
                 "several papers need a folder as their output, and --format for theirs"
             )),
-            (Some(Format::Markdown), Some(Format::Marp)) => (Format::Marp, vec![output.clone()]),
+            (Some(Format::Markdown), Some(Format::Marp)) => (Format::Marp, vec![output.to_owned()]),
             (Some(named), Some(asked)) if named != asked => {
                 bail!(wrong("its extension does not agree with --format"))
             }
-            (Some(format), _) | (_, Some(format)) => (format, vec![output.clone()]),
+            (Some(format), _) | (_, Some(format)) => (format, vec![output.to_owned()]),
             (None, None) => bail!(wrong(Format::UNKNOWN)),
         };
-        let inputs = sources
-            .iter()
-            .map(Source::name)
-            .chain(args.template.as_deref());
+        let inputs = sources.iter().map(Source::name).chain(args.template);
         ensure_distinct(&files, inputs)?;
         let jobs = sources.into_iter().zip(files).map(|(source, file)| Job {
             source,

@@ -4,11 +4,12 @@ use paperdeck_data::Rules;
 use paperdeck_extract::Pick;
 use paperdeck_model::Pooling;
 use paperdeck_model::kernels::Half;
+use paperdeck_systems::Preprocessing;
 use serde::{Deserialize, Serialize};
 
 use super::topics::TopicKeys;
 use crate::Shape;
-use crate::validation::Criterion;
+use crate::metrics::Criterion;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
@@ -165,7 +166,7 @@ impl Default for TrainConfig {
             lora_targets: vec!["q_proj".into(), "v_proj".into()],
             merge_adapter: false,
             attention_window: None,
-            max_source_tokens: 8192,
+            max_source_tokens: Preprocessing::MAX_SOURCE_TOKENS,
             max_target_tokens: None,
             rules: Rules::Default,
             use_abstract: true,

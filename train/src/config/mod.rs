@@ -9,9 +9,10 @@ use paperdeck_checkpoints::Decoding;
 use paperdeck_data::Topic;
 use paperdeck_extract::Selection;
 use paperdeck_model::{BackendKind, Design};
+use paperdeck_systems::{InputUnit, Preprocessing};
 use toml::{Table, Value};
 
-use crate::validation::Criterion;
+use crate::metrics::Criterion;
 pub use error::ConfigError;
 use keys::Precision;
 pub use keys::{SystemKind, TrainConfig};
@@ -186,6 +187,14 @@ impl TrainConfig {
             SystemKind::SummaRunner => Some(Design::SummaRunner),
             _ => None,
         }
+    }
+
+    pub(crate) fn preprocessing(&self, topic: Option<Topic>, unit: InputUnit) -> Preprocessing {
+        let mut preprocessing = Preprocessing::new(topic, unit);
+        preprocessing.rules = self.rules;
+        preprocessing.use_abstract = self.use_abstract;
+        preprocessing.max_source_tokens = self.max_source_tokens;
+        preprocessing
     }
 
     pub(crate) fn selection(&self) -> Selection {

@@ -1,15 +1,14 @@
 //! From a dataset to the pairs that each writer learns from.
 
-mod encoding;
-mod sides;
+mod raw_pair;
 
 use paperdeck_data::{Dataset, Entry, Pair, Split, Topic, bullets, cleaning, sentences};
 use paperdeck_extract::{Collection, best_first};
+use paperdeck_systems::{InputUnit, Preprocessing};
 use rayon::prelude::*;
 
-use crate::{Recipe, TrainConfig, Unit};
-pub use encoding::{Cuts, Limits, encode_examples, encode_sources};
-pub(crate) use sides::Sides;
+use crate::TrainConfig;
+pub(crate) use raw_pair::RawPair;
 
 pub enum Corpus {
     /// With `topics`, for a system that has a model for each.
@@ -25,20 +24,20 @@ pub enum Corpus {
 }
 
 /// What one writer learns from.
-pub struct Lessons {
-    pub recipe: Recipe,
+pub struct TextPairs {
+    pub preprocessing: Preprocessing,
     pub train: Vec<Pair>,
     pub validation: Vec<Pair>,
 }
 
-impl Lessons {
+impl TextPairs {
     pub(crate) fn of_topics<'a>(
         dataset: &'a Dataset,
         topics: &[Topic],
         config: &TrainConfig,
     ) -> Vec<Self> {
         let restated = (config.rewrite_words > 0)
-            .then(|| of_both_splits(dataset, |it| Sides::restated(it, config.rules)));
+            .then(|| of_both_splits(dataset, |it| RawPair::restated(it, config.rules)));
         let restated = restated.filter(|[train, _]| {
             if train.is_empty() {
                 log::warn!("no training slide draws on a sentence of its paper, so the models learn from whole topics");
@@ -47,29 +46,29 @@ impl Lessons {
         });
         let shortlist = restated
             .as_ref()
-            .map(|_| Recipe::shortlist(config.rewrite_words));
-        let whole = of_both_splits(dataset, |it| Sides::whole(it, config.rules));
+            .map(|_| Preprocessing::shortlist(config.rewrite_words));
+        let whole = of_both_splits(dataset, |it| RawPair::whole(it, config.rules));
         let [train, validation] = restated.as_ref().unwrap_or(&whole);
-        let lessons = topics.iter().map(|&topic| {
-            let own = |all: &[(Topic, Sides<'a>)]| -> Vec<_> {
+        let texts = topics.iter().map(|&topic| {
+            let own = |all: &[(Topic, RawPair<'a>)]| -> Vec<_> {
                 let own = all.iter().filter(|it| it.0 == topic);
                 own.map(|it| it.1.clone()).collect()
             };
-            let mut sides = [own(train), own(validation)];
-            if sides[1].is_empty() {
-                sides[1] = own(&whole[1]);
+            let mut raw = [own(train), own(validation)];
+            if raw[1].is_empty() {
+                raw[1] = own(&whole[1]);
             }
             let config = &config.for_topic(Some(topic));
-            let mut recipe = Recipe::new(config, Some(topic), Unit::Topic);
-            recipe.shortlist.clone_from(&shortlist);
-            Self::cleaned(recipe, sides, config)
+            let mut preprocessing = config.preprocessing(Some(topic), InputUnit::Topic);
+            preprocessing.shortlist.clone_from(&shortlist);
+            Self::cleaned(preprocessing, raw, config)
         });
-        lessons.collect()
+        texts.collect()
     }
 
     /// Each slide goes to the section that is most like it. A section with no slide teaches nothing.
     pub(crate) fn of_sections(dataset: &Dataset, config: &TrainConfig) -> Self {
-        let sides = of_both_splits(dataset, |entry| {
+        let raw = of_both_splits(dataset, |entry| {
             let sections = entry
                 .paper
                 .sections
@@ -80,8 +79,8 @@ impl Lessons {
                     .clone()
                     .map(|it| format!("{} {}", it.heading, it.text)),
             );
-            let mut sides: Vec<_> = sections
-                .map(|section| Sides {
+            let mut raw: Vec<_> = sections
+                .map(|section| RawPair {
                     sentences: sentences(&section.text),
                     bullets: Vec::new(),
                     context: entry.paper.summary.as_str().into(),
@@ -98,23 +97,23 @@ impl Lessons {
                     .first()
                     .filter(|&&it| likeness[it] > 0.0)
                 {
-                    sides[nearest].bullets.extend(bullets);
+                    raw[nearest].bullets.extend(bullets);
                 }
             }
-            sides
+            raw
         });
-        Self::cleaned(Recipe::new(config, None, Unit::Section), sides, config)
+        Self::cleaned(config.preprocessing(None, InputUnit::Section), raw, config)
     }
 
     pub(crate) fn cleaned(
-        mut recipe: Recipe,
-        sides: [Vec<Sides<'_>>; 2],
+        mut preprocessing: Preprocessing,
+        raw: [Vec<RawPair<'_>>; 2],
         config: &TrainConfig,
     ) -> Self {
         let mut bullet_threshold = None;
         if config.clean {
-            let (train, quantile) = (sides[0].iter(), config.cleaning_quantile);
-            recipe.symbol_threshold = Some(cleaning::threshold(
+            let (train, quantile) = (raw[0].iter(), config.cleaning_quantile);
+            preprocessing.symbol_threshold = Some(cleaning::threshold(
                 train.clone().flat_map(|it| &it.sentences),
                 quantile,
             ));
@@ -123,15 +122,15 @@ impl Lessons {
                 quantile,
             ));
         }
-        let [train, validation] = sides.map(|sides| {
-            let pairs = sides.iter().map(|it| Pair {
+        let [train, validation] = raw.map(|raw| {
+            let pairs = raw.iter().map(|it| Pair {
                 target: bullets::to_text(cleaning::keep(&it.bullets, bullet_threshold)),
-                ..recipe.pair(&it.sentences, &it.context)
+                ..preprocessing.pair(&it.sentences, &it.context)
             });
             pairs.filter(|pair| !pair.target.is_empty()).collect()
         });
         Self {
-            recipe,
+            preprocessing,
             train,
             validation,
         }
@@ -140,8 +139,8 @@ impl Lessons {
 
 fn of_both_splits<'a, All: IntoParallelIterator>(
     dataset: &'a Dataset,
-    sides: impl Fn(&'a Entry) -> All + Sync,
+    raw: impl Fn(&'a Entry) -> All + Sync,
 ) -> [Vec<All::Item>; 2] {
     [Split::Train, Split::Validation]
-        .map(|split| dataset.split(split).par_iter().flat_map(&sides).collect())
+        .map(|split| dataset.split(split).par_iter().flat_map(&raw).collect())
 }

@@ -4,20 +4,24 @@ use burn::module::AutodiffModule;
 use paperdeck_model::kernels::{Kernels, Noise};
 use paperdeck_model::{
     Bert, BertConfig, RetrievalEngine, Scorer, ScorerConfig, ScoringEngine, Shapes, TextOptions,
-    Trainer,
+    TrainingBackend,
 };
+use paperdeck_systems::Cuts;
 
+use super::cost::{Cost, epochs_and_validations};
 use super::speed::{any_weights, fastest};
-use super::{Cost, epochs_and_validations};
-use crate::Cuts;
 use crate::job::Job;
-use crate::subjects::{Item, Retrieval, Scoring};
+use crate::tasks::{Retrieval, SentenceScoring, TrainingExample};
 
 /// A backward pass costs about two forward ones.
 const TRAINING_PASSES: f64 = 3.0;
 
-pub fn scoring_cost<B: Trainer>(job: &Job, subject: &Scoring, device: &B::Device) -> Cost {
-    let (bert, shape) = (&subject.bert.config, subject.stored.network);
+pub fn scoring_cost<B: TrainingBackend>(
+    job: &Job,
+    task: &SentenceScoring,
+    device: &B::Device,
+) -> Cost {
+    let (bert, shape) = (&task.bert.config, task.stored.network);
     let frozen = ScorerConfig {
         freezes_encoder: true,
         ..shape
@@ -28,7 +32,7 @@ pub fn scoring_cost<B: Trainer>(job: &Job, subject: &Scoring, device: &B::Device
         frozen.initial_weights(bert, 0),
         device,
     );
-    let (mut window, mut encoding) = (subject.windows.train[0].clone(), 0.0);
+    let (mut window, mut encoding) = (task.windows.train[0].clone(), 0.0);
     if frozen.has_fixed_vectors() {
         encoding = fastest::<B>(device, || {
             window.vectors = Some(probe.valid().vectors(&window))
@@ -43,26 +47,22 @@ pub fn scoring_cost<B: Trainer>(job: &Job, subject: &Scoring, device: &B::Device
         / window.source_tokens() as f64;
     let encoding = encoding * bert.stack.layers as f64 / window.source_tokens() as f64;
     let own = count(shape.shapes(bert));
-    let mut cost = encoder_cost(job, bert, encoding, shape.freezes_encoder, subject.cuts);
+    let mut cost = encoder_cost(job, bert, encoding, shape.freezes_encoder, task.cuts);
     let (epochs, validations) = epochs_and_validations(job);
     let [train, validation] = tokens(job);
-    let windows = subject
-        .windows
-        .train
-        .iter()
-        .chain(&subject.windows.validation);
+    let windows = task.windows.train.iter().chain(&task.windows.validation);
     cost.seconds += head * (epochs * train + validations * validation / TRAINING_PASSES);
     cost.trained += own;
     cost.values += 4 * own + bert.width * windows.map(|it| it.sentences.len()).sum::<usize>();
     cost
 }
 
-pub fn retrieval_cost<B: Trainer>(job: &Job, subject: &Retrieval, device: &B::Device) -> Cost {
-    let (bert, lookup) = (&subject.bert.config, &subject.lookups.train[0]);
+pub fn retrieval_cost<B: TrainingBackend>(job: &Job, task: &Retrieval, device: &B::Device) -> Cost {
+    let (bert, lookup) = (&task.bert.config, &task.lookups.train[0]);
     let probe = one_layer::<B::InnerBackend>(bert, device);
     let seconds = fastest::<B>(device, || drop(probe.relevance(lookup)));
     let encoding = seconds * bert.stack.layers as f64 / lookup.source_tokens() as f64;
-    let mut cost = encoder_cost(job, bert, encoding, false, subject.cuts);
+    let mut cost = encoder_cost(job, bert, encoding, false, task.cuts);
     // It then finds the passages that the generator learns from.
     cost.seconds += encoding * tokens(job).iter().sum::<f64>();
     cost

@@ -1,26 +1,29 @@
 //! How many values a run holds at its peak.
 
 use paperdeck_model::kernels::Half;
-use paperdeck_model::{BackendKind, Config, Example, Stack};
+use paperdeck_model::{BackendKind, Config, Example, StackConfig};
 
 use super::work::window;
 use crate::TrainConfig;
+use crate::batching::examples_at;
 use crate::job::Job;
-use crate::student::passes;
-use crate::subjects::Writing;
+use crate::models::passes;
+use crate::tasks::Summarisation;
 
 /// On one GPU, or in all on a CPU.
-pub fn peak_values(job: &Job, subject: &Writing, trained: usize, backend: BackendKind) -> usize {
-    let (network, config) = (&subject.description.config, &job.config);
+pub fn peak_values(job: &Job, task: &Summarisation, trained: usize, backend: BackendKind) -> usize {
+    let (network, config) = (&task.description.config, &job.config);
     let is_gpu = backend.is_gpu();
     let is_fused = backend == BackendKind::Flex && network.half != Some(Half::F16);
-    let (steps, mut largest) = (job.steps(), 0);
+    let (steps, mut largest) = (job.sampler(), 0);
     for step in steps
         .clone()
         .over(0..job.total_steps().min(10 * steps.per_epoch()))
-        .all()
+        .batches()
     {
-        for (index, pass) in passes(&step.of(&subject.examples.train), config).enumerate() {
+        for (index, pass) in
+            passes(&examples_at(&task.examples.train, &step.examples), config).enumerate()
+        {
             let stored: usize = pass
                 .iter()
                 .map(|it| stored_values(it, network, config, is_fused))
@@ -66,7 +69,7 @@ fn stored_values(
         example.labels.len(),
         network.width,
     );
-    let layer = |widths: usize, stack: &Stack, keys: usize| match is_fused {
+    let layer = |widths: usize, stack: &StackConfig, keys: usize| match is_fused {
         true => widths * width + stack.feed_forward,
         false => 2 * widths * width + 4 * stack.feed_forward + 3 * stack.heads * keys,
     };

@@ -1,18 +1,20 @@
 //! What a run would cost, for `--dry-run`. Time is the run's arithmetic over the rate at which this
 //! machine trains a one-layer copy of the network; memory is a count of what a step holds.
 
+mod cost;
 mod encoders;
 mod memory;
 mod speed;
 mod work;
 
-use paperdeck_model::{BackendKind, Example, Task, Trainer};
+use paperdeck_model::{BackendKind, BackendTask, Example, TrainingBackend};
 use serde::Serialize;
 
 use crate::TrainError;
 use crate::job::Job;
-use crate::student::trained_count;
-use crate::subjects::{Subject, Writing};
+use crate::models::trained_count;
+use crate::tasks::{Summarisation, Task};
+use cost::{Cost, epochs_and_validations};
 use speed::{training_rate, update_seconds};
 use work::Work;
 
@@ -43,34 +45,24 @@ pub struct Estimator<'a> {
     pub backend: BackendKind,
 }
 
-/// What one kind of network works out for itself.
-struct Cost {
-    trained: usize,
-    /// Without the updates.
-    seconds: f64,
-    /// Held at the peak.
-    values: usize,
-    cuts: crate::Cuts,
-}
-
-impl Task for Estimator<'_> {
+impl BackendTask for Estimator<'_> {
     type Output = Result<Vec<Estimate>, TrainError>;
 
-    fn run<B: Trainer>(self, devices: Vec<B::Device>) -> Self::Output {
+    fn run<B: TrainingBackend>(self, devices: Vec<B::Device>) -> Self::Output {
         let device = &devices[0];
         B::hosting(|| {
             let (update, mut rate) = (update_seconds::<B>(device), None);
             let estimates = self.jobs.iter().map(|job| {
-                let cost = match &job.subject {
-                    Subject::Writing(it) => {
+                let cost = match &job.task {
+                    Task::Summarisation(it) => {
                         let rate = match rate {
                             Some(known) => known,
                             None => *rate.insert(training_rate::<B>(it, &job.config, device)?),
                         };
-                        self.writing_cost(job, it, rate)
+                        self.summarisation_cost(job, it, rate)
                     }
-                    Subject::Scoring(it) => encoders::scoring_cost::<B>(job, it, device),
-                    Subject::Retrieval(it) => encoders::retrieval_cost::<B>(job, it, device),
+                    Task::SentenceScoring(it) => encoders::scoring_cost::<B>(job, it, device),
+                    Task::Retrieval(it) => encoders::retrieval_cost::<B>(job, it, device),
                 };
                 Ok(Estimate::new(job, &cost, update))
             });
@@ -98,18 +90,9 @@ impl Estimate {
     }
 }
 
-/// How often a job goes through each split.
-fn epochs_and_validations(job: &Job) -> (f64, f64) {
-    let steps = job.total_steps();
-    (
-        steps as f64 / job.steps().per_epoch() as f64,
-        (steps.div_ceil(job.validation_interval()) + 1) as f64,
-    )
-}
-
 impl Estimator<'_> {
-    fn writing_cost(&self, job: &Job, subject: &Writing, rate: f64) -> Cost {
-        let (network, config) = (&subject.description.config, &job.config);
+    fn summarisation_cost(&self, job: &Job, task: &Summarisation, rate: f64) -> Cost {
+        let (network, config) = (&task.description.config, &job.config);
         let trained = trained_count(network, config);
         let total = |examples: &[Example], work: &dyn Fn(Work) -> f64| -> f64 {
             examples.iter().map(|it| work(Work::of(it, network))).sum()
@@ -124,17 +107,17 @@ impl Estimator<'_> {
         } else {
             1.0
         };
-        let work = total(&subject.examples.train, &|it| {
+        let work = total(&task.examples.train, &|it| {
             epochs * it.training(config) + training_encodings * it.encoder.forward()
         }) / sharing
-            + total(&subject.examples.validation, &|it| {
+            + total(&task.examples.validation, &|it| {
                 encodings * it.encoder.forward() + validations * it.decoder.forward()
             });
         Cost {
             trained,
             seconds: work / rate,
-            values: memory::peak_values(job, subject, trained, self.backend),
-            cuts: subject.cuts,
+            values: memory::peak_values(job, task, trained, self.backend),
+            cuts: task.cuts,
         }
     }
 }

@@ -7,21 +7,21 @@ use burn::prelude::Tensor;
 use burn::train::TrainStep;
 use paperdeck_files::FileError;
 use paperdeck_model::kernels::{AdamWStep, Kernels, Moments};
-use paperdeck_model::{Example, HostTensor, Shapes, Source, Trainer, Weights};
+use paperdeck_model::{Example, HostTensor, Shapes, Source, TrainingBackend, Weights};
 
 use super::work::Work;
 use crate::TrainConfig;
-use crate::batching::Step;
-use crate::student::Student;
-use crate::subjects::{Splits, Subject, Writing};
+use crate::batching::Batch;
+use crate::models::TrainableModel;
+use crate::tasks::{Splits, Summarisation, Task};
 
 /// Multiply-adds a second.
-pub fn training_rate<B: Trainer>(
-    subject: &Writing,
+pub fn training_rate<B: TrainingBackend>(
+    task: &Summarisation,
     config: &TrainConfig,
     device: &B::Device,
 ) -> Result<f64, FileError> {
-    let mut description = subject.description.clone();
+    let mut description = task.description.clone();
     let network = &mut description.config;
     (network.encoder.layers, network.decoder.layers) = (1, 1);
     network.vocabulary = network.vocabulary.min(4096);
@@ -34,7 +34,7 @@ pub fn training_rate<B: Trainer>(
     };
     let example = Example {
         source: Source::new(ids(network.encoder.positions)),
-        labels: ids(subject.examples.train[0]
+        labels: ids(task.examples.train[0]
             .labels
             .len()
             .max(128)
@@ -48,19 +48,24 @@ pub fn training_rate<B: Trainer>(
         Work::of(&example, network).training(&config),
         any_weights(network.shapes()),
     );
-    let probe = Writing {
+    let probe = Summarisation {
         description,
         examples: Splits {
             train: vec![example],
             validation: Vec::new(),
         },
         references: Vec::new(),
-        recipe: subject.recipe.clone(),
-        search: subject.search.clone(),
-        cuts: subject.cuts,
+        preprocessing: task.preprocessing.clone(),
+        search: task.search.clone(),
+        cuts: task.cuts,
     };
-    let student = Student::<B>::new(Subject::Writing(Arc::new(probe)), weights, &config, device)?;
-    Ok(work / fastest::<B>(device, || drop(student.step(Step::new(1, vec![0])))))
+    let model = TrainableModel::<B>::new(
+        Task::Summarisation(Arc::new(probe)),
+        weights,
+        &config,
+        device,
+    )?;
+    Ok(work / fastest::<B>(device, || drop(model.step(Batch::new(1, vec![0])))))
 }
 
 pub fn any_weights(shapes: Shapes) -> Weights {
@@ -73,7 +78,7 @@ pub fn any_weights(shapes: Shapes) -> Weights {
 }
 
 /// What an update costs for each parameter.
-pub fn update_seconds<B: Trainer>(device: &B::Device) -> f64 {
+pub fn update_seconds<B: TrainingBackend>(device: &B::Device) -> f64 {
     const COUNT: usize = 1 << 23;
     let step = AdamWStep {
         gradient_scale: 1.0,
@@ -101,7 +106,7 @@ pub fn update_seconds<B: Trainer>(device: &B::Device) -> f64 {
 }
 
 /// Of two tries, since the first also compiles kernels and grows the heap.
-pub fn fastest<B: Trainer>(device: &B::Device, mut work: impl FnMut()) -> f64 {
+pub fn fastest<B: TrainingBackend>(device: &B::Device, mut work: impl FnMut()) -> f64 {
     let mut time = || {
         let start = Instant::now();
         work();

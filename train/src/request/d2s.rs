@@ -7,14 +7,16 @@ use paperdeck_checkpoints::{Parts, TextError};
 use paperdeck_data::{Pair, Split, bullets};
 use paperdeck_extract::Passages;
 use paperdeck_files::{progress, write_json};
+use paperdeck_systems::runs::{GENERATOR, RETRIEVER};
+use paperdeck_systems::{Found, InputUnit, Retriever};
 use serde::Serialize;
 
-use super::{Request, Site, only_model};
-use crate::corpus::{Lessons, Sides};
+use super::{Destination, Request, only_model};
+use crate::TrainError;
+use crate::corpus::{RawPair, TextPairs};
 use crate::job::Job;
-use crate::run::{GENERATOR, RETRIEVER, Stage};
-use crate::subjects::{Retrieval, Subject};
-use crate::{Found, Recipe, Retriever, TrainError, Unit};
+use crate::run::Stage;
+use crate::tasks::{Retrieval, Task};
 
 const RECALL: &str = "recall.json";
 
@@ -31,38 +33,41 @@ impl Request<'_> {
         &self,
         mut run: impl FnMut(Job) -> Result<(), TrainError>,
     ) -> Result<(), TrainError> {
-        let (retrieval, site, start) = self.d2s_plan(Parts::All)?;
-        let place = retrieval.place.clone();
+        let (retrieval, destination, start) = self.d2s_plan(Parts::All)?;
+        let retriever_run = retrieval.run.clone();
         run(retrieval)?;
-        if site.stage == Stage::Finished {
-            log::info!("{}: has finished already", site.place.folder.display());
+        if destination.stage == Stage::Finished {
+            log::info!("{}: has finished already", destination.run.folder.display());
             return Ok(());
         }
-        let retriever = Retriever::load(&place.model(), self.backend)?;
-        let (lessons, recall) =
+        let retriever = Retriever::load(&retriever_run.model(), self.backend)?;
+        let (texts, recall) =
             self.slide_lessons(|passages, titles| retriever.find(passages, titles))?;
         drop(retriever);
         if recall.slides > 0 {
             let (ours, bm25) = (recall.retriever, recall.bm25);
             log::info!("{RETRIEVER}: validation IDF-recall {ours:.4}, and BM25's {bm25:.4}");
-            write_json(&place.folder.join(RECALL), &recall)?;
+            write_json(&retriever_run.folder.join(RECALL), &recall)?;
         }
-        run(site.writing_job(&start, lessons)?)
+        run(destination.summarisation_job(&start, texts)?)
     }
 
     /// For an estimate: the generator reads what BM25 finds, which is as long.
     pub(super) fn d2s_stand_ins(&self) -> Result<Vec<Job>, TrainError> {
-        let (retrieval, site, start) = self.d2s_plan(Parts::WithoutWeights)?;
-        let (lessons, _) =
+        let (retrieval, destination, start) = self.d2s_plan(Parts::WithoutWeights)?;
+        let (texts, _) =
             self.slide_lessons(|passages, titles| Ok(Found::by_words(passages, titles)))?;
-        Ok(vec![retrieval, site.writing_job(&start, lessons)?])
+        Ok(vec![
+            retrieval,
+            destination.summarisation_job(&start, texts)?,
+        ])
     }
 
     /// The retriever's job, and where and from what the generator will start.
-    fn d2s_plan(&self, parts: Parts) -> Result<(Job, Site, PathBuf), TrainError> {
+    fn d2s_plan(&self, parts: Parts) -> Result<(Job, Destination, PathBuf), TrainError> {
         let dataset = self.papers()?;
-        let first = self.site(&self.config.for_retriever(), Some(RETRIEVER))?;
-        let second = self.site(self.config, Some(GENERATOR))?;
+        let first = self.destination(&self.config.for_retriever(), Some(RETRIEVER))?;
+        let second = self.destination(self.config, Some(GENERATOR))?;
         let (bert, start) = (
             only_model(&first.config.model, parts)?,
             only_model(&second.config.model, parts)?,
@@ -74,13 +79,13 @@ impl Request<'_> {
             target: "A".into(),
         };
         let has_validation = !dataset.split(Split::Validation).is_empty();
-        let trial = Lessons {
-            recipe: Recipe::new(self.config, None, Unit::Slide),
+        let trial = TextPairs {
+            preprocessing: self.config.preprocessing(None, InputUnit::Slide),
             validation: Vec::from_iter(has_validation.then(|| pair.clone())),
             train: vec![pair],
         };
-        self.site(self.config, Some(GENERATOR))?
-            .writing_job(&start, trial)?;
+        self.destination(self.config, Some(GENERATOR))?
+            .summarisation_job(&start, trial)?;
         let mut slides = dataset
             .split(Split::Train)
             .iter()
@@ -90,9 +95,9 @@ impl Request<'_> {
                 "D2S learns from slides' titles, and no training slide has one",
             ));
         }
-        let subject = Subject::Retrieval(Arc::new(Retrieval::new(&first.config, &bert, dataset)?));
+        let task = Task::Retrieval(Arc::new(Retrieval::new(&first.config, &bert, dataset)?));
         Ok((
-            Job::new(RETRIEVER, first.config, first.place, &bert, subject)?,
+            Job::new(RETRIEVER, first.config, first.run, &bert, task)?,
             second,
             start,
         ))
@@ -101,15 +106,15 @@ impl Request<'_> {
     fn slide_lessons(
         &self,
         find: impl Fn(&Passages, &[&str]) -> Result<Vec<Found>, TextError>,
-    ) -> Result<(Lessons, Recall), TrainError> {
+    ) -> Result<(TextPairs, Recall), TrainError> {
         let splits = [Split::Train, Split::Validation];
-        let (dataset, mut sides, mut recall) =
+        let (dataset, mut raw, mut recall) =
             (self.papers()?, [Vec::new(), Vec::new()], Recall::default());
         let bar = progress::counter(
             "retrieving",
             splits.iter().map(|&it| dataset.split(it).len()).sum(),
         );
-        for (split, sides) in splits.into_iter().zip(&mut sides) {
+        for (split, raw) in splits.into_iter().zip(&mut raw) {
             for entry in bar.wrap_iter(dataset.split(split).iter()) {
                 let (passages, slides) = (Passages::of(&entry.paper), &entry.talk.sections);
                 let titles: Vec<_> = slides.iter().map(|it| it.heading.as_str()).collect();
@@ -127,7 +132,7 @@ impl Request<'_> {
                         recall.retriever += collection.recall(&slide.text, &found.passages);
                         recall.bm25 += collection.recall(&slide.text, &by_words.passages);
                     }
-                    sides.push(Sides {
+                    raw.push(RawPair {
                         sentences: found.sentences(&passages),
                         bullets,
                         context: found.query.into(),
@@ -138,9 +143,9 @@ impl Request<'_> {
         recall.retriever /= recall.slides as f64;
         recall.bm25 /= recall.slides as f64;
         Ok((
-            Lessons::cleaned(
-                Recipe::new(self.config, None, Unit::Slide),
-                sides,
+            TextPairs::cleaned(
+                self.config.preprocessing(None, InputUnit::Slide),
+                raw,
                 self.config,
             ),
             recall,

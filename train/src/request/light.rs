@@ -7,11 +7,11 @@ use paperdeck_extract::{Extractor, Forecast, Pool, Ranker};
 use paperdeck_files::StagedFolder;
 use rayon::prelude::*;
 
-use super::{Outcome, Request};
+use super::Request;
+use crate::metrics::MeanF1;
 use crate::run::Inputs;
-use crate::subjects::Sizes;
-use crate::validation::MeanF1;
-use crate::{Estimate, SystemKind, TrainError};
+use crate::tasks::Sizes;
+use crate::{Estimate, Outcome, SystemKind, TrainError};
 
 /// Validation chooses. Without it, the last is taken.
 const PENALTIES: [f64; 3] = [0.001, 0.03, 0.3];
@@ -20,7 +20,7 @@ const DECK_WORDS: usize = 660;
 
 impl Request<'_> {
     pub(super) fn fit_light(&self) -> Result<Option<Outcome>, TrainError> {
-        let (dataset, site) = (self.papers()?, self.site(self.config, None)?);
+        let (dataset, destination) = (self.papers()?, self.destination(self.config, None)?);
         let [train, validation] = [Split::Train, Split::Validation].map(|it| dataset.split(it));
         if !train
             .iter()
@@ -29,11 +29,11 @@ impl Request<'_> {
             return Err(TrainError::NoExamples("any".into()));
         }
         let inputs = Inputs::new(&sizes(train), &sizes(validation), None);
-        let Some(_run) = site.place.open(&site.config, &inputs)? else {
-            log::info!("{}: has finished already", site.place.folder.display());
+        let Some(_run) = destination.run.open(&destination.config, &inputs)? else {
+            log::info!("{}: has finished already", destination.run.folder.display());
             return Ok(None);
         };
-        let staged = StagedFolder::new(&site.place.model())?;
+        let staged = StagedFolder::new(&destination.run.model())?;
         let steps = if self.config.system == SystemKind::Forecast {
             self.forecast(&self.learnt(dataset))?.save(staged.path())?;
             Forecast::STEPS
@@ -45,7 +45,7 @@ impl Request<'_> {
         };
         staged.commit()?;
         Ok(Some(Outcome {
-            model: site.place.model(),
+            model: destination.run.model(),
             steps,
             best_step: 0,
             validation: None,
@@ -100,7 +100,7 @@ impl Request<'_> {
 
     /// From the time of a fit on a few papers.
     pub(super) fn estimate_light(&self) -> Result<Estimate, TrainError> {
-        let (dataset, _) = (self.papers()?, self.site(self.config, None)?);
+        let (dataset, _) = (self.papers()?, self.destination(self.config, None)?);
         let (train, validation) = (&self.learnt(dataset), dataset.split(Split::Validation));
         let (sample, start) = (&train[..train.len().min(8)], Instant::now());
         let source_tokens = sizes(train).sources.iter().sum();

@@ -11,14 +11,16 @@ use paperdeck_checkpoints::{Hub, Parts};
 use paperdeck_data::{Dataset, Topic};
 use paperdeck_files::FileError;
 use paperdeck_model::{BackendKind, Design};
+use paperdeck_systems::runs::GENERATOR;
+use paperdeck_systems::{InputUnit, Models, Preprocessing, find_models};
 
-use crate::corpus::Lessons;
+use crate::corpus::TextPairs;
 use crate::estimate::{Estimate, Estimator};
 use crate::job::Job;
-use crate::learner::Fit;
-use crate::run::{Inputs, Models, Place, Stage, find_models};
-use crate::subjects::{Scoring, Subject, Writing};
-use crate::{Corpus, Measures, Recipe, Stop, SystemKind, TrainConfig, TrainError, Unit};
+use crate::run::{Inputs, RunFolder, Stage};
+use crate::tasks::{SentenceScoring, Summarisation, Task};
+use crate::trainer::{Fit, Outcome};
+use crate::{Corpus, Stop, SystemKind, TrainConfig, TrainError};
 
 pub struct Request<'a> {
     pub config: &'a TrainConfig,
@@ -29,31 +31,16 @@ pub struct Request<'a> {
     pub resume: bool,
 }
 
-/// How one model's training went.
-#[derive(Clone, Debug)]
-pub struct Outcome {
-    pub model: PathBuf,
-    pub steps: usize,
-    /// The step whose weights were kept.
-    pub best_step: usize,
-    /// Before training and at `best_step`, if there is validation data.
-    pub validation: Option<(Measures, Measures)>,
-}
-
 /// Where a job's run goes, and its config there.
-struct Site {
-    place: Place,
+struct Destination {
+    run: RunFolder,
     config: TrainConfig,
     stage: Stage,
 }
 
 impl Request<'_> {
     /// Calls `finished` as each model is done.
-    pub fn train(
-        &self,
-        stop: &Arc<Stop>,
-        mut finished: impl FnMut(Outcome),
-    ) -> Result<(), TrainError> {
+    pub fn train(&self, stop: &Stop, mut finished: impl FnMut(Outcome)) -> Result<(), TrainError> {
         let mut run = |job| {
             self.run(job, stop)
                 .map(|outcome| outcome.into_iter().for_each(&mut finished))
@@ -79,25 +66,25 @@ impl Request<'_> {
     }
 
     /// None if it had finished already.
-    fn run(&self, mut job: Job, stop: &Arc<Stop>) -> Result<Option<Outcome>, TrainError> {
+    fn run(&self, mut job: Job, stop: &Stop) -> Result<Option<Outcome>, TrainError> {
         if stop.is_requested() {
-            return Err(TrainError::InterruptedBefore(job.place.folder));
+            return Err(TrainError::InterruptedBefore(job.run.folder));
         }
         let stage = job.check()?;
         if stage == Stage::New && self.resume {
             log::info!(
                 "{}: has no run to resume, so one starts",
-                job.place.folder.display()
+                job.run.folder.display()
             );
         }
         let weights = (stage != Stage::Finished)
             .then(|| job.load_weights())
             .transpose()?;
-        let Some((run, weights)) = job.place.open(&job.config, &job.inputs)?.zip(weights) else {
-            log::info!("{}: has finished already", job.place.folder.display());
+        let Some((run, weights)) = job.run.open(&job.config, &job.inputs)?.zip(weights) else {
+            log::info!("{}: has finished already", job.run.folder.display());
             return Ok(None);
         };
-        let (devices, stop) = (job.config.devices, Arc::clone(stop));
+        let (devices, backend) = (job.config.devices, self.backend);
         self.backend
             .run(
                 devices,
@@ -105,6 +92,7 @@ impl Request<'_> {
                     job,
                     weights,
                     run,
+                    backend,
                     stop,
                 },
             )?
@@ -116,16 +104,16 @@ impl Request<'_> {
             return Ok(vec![self.scoring_job(design, parts)?]);
         }
         let (config, mut placed) = (&self.writers_config(), Vec::new());
-        for lessons in self.lessons(config)? {
-            let topic = lessons.recipe.topic;
-            let site = self.site(&config.for_topic(topic), topic.map(Topic::name))?;
-            placed.push((site, lessons));
+        for texts in self.texts(config)? {
+            let topic = texts.preprocessing.topic;
+            let destination = self.destination(&config.for_topic(topic), topic.map(Topic::name))?;
+            placed.push((destination, texts));
         }
         let base = Hub::from_environment().locate(&self.config.model, parts)?;
         let models = find_models(&base)?;
-        let jobs = placed.into_iter().map(|(site, lessons)| {
-            let job =
-                site.writing_job(starting_point(&models, &base, &lessons.recipe)?, lessons)?;
+        let jobs = placed.into_iter().map(|(destination, texts)| {
+            let job = destination
+                .summarisation_job(starting_point(&models, &base, &texts.preprocessing)?, texts)?;
             job.check()?;
             Ok(job)
         });
@@ -135,9 +123,8 @@ impl Request<'_> {
     /// A run that was begun before its config had a `[topics]` table goes on without it.
     fn writers_config(&self) -> TrainConfig {
         let began_without = |topic: Topic| {
-            let place = Place::new(self.output, Some(topic.name()), true);
-            place
-                .ok()
+            let run = RunFolder::new(self.output, Some(topic.name()), true);
+            run.ok()
                 .and_then(|it| it.earlier_config())
                 .is_some_and(|earlier| {
                     let plain = self
@@ -155,15 +142,15 @@ impl Request<'_> {
     }
 
     fn scoring_job(&self, design: Design, parts: Parts) -> Result<Job, TrainError> {
-        let (dataset, site) = (self.papers()?, self.site(self.config, None)?);
+        let (dataset, destination) = (self.papers()?, self.destination(self.config, None)?);
         if self.config.lora_rank > 0 {
             return Err(TrainError::Unfit(
                 "`lora_rank` is for models that write; set `freeze_encoder` for a cheap run",
             ));
         }
         let start = only_model(&self.config.model, parts)?;
-        let subject = Subject::Scoring(Arc::new(Scoring::new(
-            &site.config,
+        let task = Task::SentenceScoring(Arc::new(SentenceScoring::new(
+            &destination.config,
             design,
             &start,
             dataset,
@@ -173,21 +160,21 @@ impl Request<'_> {
             Design::BertSum => "bertsum",
             Design::SummaRunner => "summarunner",
         };
-        Job::new(label, site.config, site.place, &start, subject)
+        Job::new(label, destination.config, destination.run, &start, task)
     }
 
     /// Refuses what it can before any download.
-    fn site(&self, config: &TrainConfig, part: Option<&str>) -> Result<Site, TrainError> {
-        let place = Place::new(self.output, part, self.resume)?;
-        let config = config.resolved_for(self.backend, place.earlier_config());
+    fn destination(
+        &self,
+        config: &TrainConfig,
+        part: Option<&str>,
+    ) -> Result<Destination, TrainError> {
+        let run = RunFolder::new(self.output, part, self.resume)?;
+        let config = config.resolved_for(self.backend, run.earlier_config());
         self.backend
             .check(config.devices, config.precision.half())?;
-        let stage = place.check(&config, &Inputs::default())?;
-        Ok(Site {
-            place,
-            config,
-            stage,
-        })
+        let stage = run.check(&config, &Inputs::default())?;
+        Ok(Destination { run, config, stage })
     }
 
     /// For a system that learns from whole papers.
@@ -203,71 +190,74 @@ impl Request<'_> {
         }
     }
 
-    fn lessons(&self, config: &TrainConfig) -> Result<Vec<Lessons>, TrainError> {
+    fn texts(&self, config: &TrainConfig) -> Result<Vec<TextPairs>, TrainError> {
         let all = match self.corpus {
             _ if config.system == SystemKind::Sections => {
-                vec![Lessons::of_sections(self.papers()?, config)]
+                vec![TextPairs::of_sections(self.papers()?, config)]
             }
-            Corpus::Papers { dataset, topics } => Lessons::of_topics(dataset, topics, config),
-            Corpus::Pairs { train, validation } => vec![Lessons {
-                recipe: Recipe::new(config, None, Unit::Topic),
+            Corpus::Papers { dataset, topics } => TextPairs::of_topics(dataset, topics, config),
+            Corpus::Pairs { train, validation } => vec![TextPairs {
+                preprocessing: config.preprocessing(None, InputUnit::Topic),
                 train: train.clone(),
                 validation: validation.clone(),
             }],
         };
-        let (lessons, empty): (Vec<_>, Vec<_>) =
-            all.into_iter().partition(|it| !it.train.is_empty());
-        let empty: Vec<_> = empty.iter().map(|it| label(&it.recipe)).collect();
-        if lessons.is_empty() {
+        let (texts, empty): (Vec<_>, Vec<_>) = all.into_iter().partition(|it| !it.train.is_empty());
+        let empty: Vec<_> = empty.iter().map(|it| label(&it.preprocessing)).collect();
+        if texts.is_empty() {
             return Err(TrainError::NoExamples(empty.join(" or ")));
         }
         for topic in empty {
             log::warn!("skipping {topic}: no training paper has it in both the paper and its talk");
         }
-        for own in lessons.iter().filter(|own| own.validation.is_empty()) {
-            if let Some(key) = config.for_topic(own.recipe.topic).needs_validation() {
-                let label = label(&own.recipe);
+        for own in texts.iter().filter(|own| own.validation.is_empty()) {
+            if let Some(key) = config.for_topic(own.preprocessing.topic).needs_validation() {
+                let label = label(&own.preprocessing);
                 return Err(TrainError::NoValidation { key, label });
             }
         }
-        Ok(lessons)
+        Ok(texts)
     }
 }
 
-impl Site {
-    fn writing_job(self, start: &Path, mut lessons: Lessons) -> Result<Job, TrainError> {
-        (lessons.validation).truncate(self.config.max_validation_examples.unwrap_or(usize::MAX));
-        let label = label(&lessons.recipe);
-        let subject =
-            Subject::Writing(Arc::new(Writing::new(&self.config, start, lessons, label)?));
-        Job::new(label, self.config, self.place, start, subject)
+impl Destination {
+    fn summarisation_job(self, start: &Path, mut texts: TextPairs) -> Result<Job, TrainError> {
+        (texts.validation).truncate(self.config.max_validation_examples.unwrap_or(usize::MAX));
+        let label = label(&texts.preprocessing);
+        let task = Task::Summarisation(Arc::new(Summarisation::new(
+            &self.config,
+            start,
+            texts,
+            label,
+        )?));
+        Job::new(label, self.config, self.run, start, task)
     }
 }
 
-fn label(recipe: &Recipe) -> &'static str {
-    match recipe.unit {
-        Unit::Topic => recipe.topic.map_or("pairs", Topic::name),
-        Unit::Section => "section",
-        Unit::Slide => crate::run::GENERATOR,
+fn label(preprocessing: &Preprocessing) -> &'static str {
+    match preprocessing.unit {
+        InputUnit::Topic => preprocessing.topic.map_or("pairs", Topic::name),
+        InputUnit::Section => "section",
+        InputUnit::Slide => GENERATOR,
     }
 }
 
 fn starting_point<'a>(
     models: &'a Models,
     base: &Path,
-    recipe: &Recipe,
+    preprocessing: &Preprocessing,
 ) -> Result<&'a Path, FileError> {
     let folder = match models {
         Models::One(folder)
         | Models::D2s {
             generator: folder, ..
         } => Some(folder),
-        Models::ByTopic(folders) => recipe.topic.and_then(|topic| folders.get(&topic)),
+        Models::ByTopic(folders) => preprocessing.topic.and_then(|topic| folders.get(&topic)),
     };
     folder.map(PathBuf::as_path).ok_or_else(|| {
         let problem = format!(
             "has no model for {}; set `model` to one of its topics' folders",
-            label(recipe)
+            label(preprocessing)
         );
         FileError::new(base, problem)
     })

@@ -9,12 +9,13 @@ use paperdeck_checkpoints::{Pending, write_tensors};
 use paperdeck_files::{
     Checksums, FileError, StagedFolder, read_json, read_versioned, remove_folder, write_json,
 };
+use paperdeck_systems::runs::{CHECKPOINTS, MODEL};
 use serde::{Deserialize, Serialize};
 
 use super::logs::Lengths;
-use super::{CHECKPOINTS, MODEL};
+use crate::TrainConfig;
+use crate::metrics::Metrics;
 use crate::scaler::Scaler;
-use crate::validation::Measures;
 
 const FORMAT_VERSION: u32 = 1;
 const STATE: &str = "state.json";
@@ -26,22 +27,33 @@ const BEST: &str = "best";
 /// How far a run has come. The rate, the examples and the dropout masks of a step all follow from
 /// its number and the config's seed.
 #[derive(Clone, Default, Serialize, Deserialize)]
-pub struct Position {
+pub struct TrainerState {
     pub step: usize,
     /// The steps that changed the weights, and were not skipped.
     pub updates: usize,
     pub scaler: Option<Scaler>,
     pub last_validated: Option<usize>,
-    pub before_training: Option<Measures>,
+    pub before_training: Option<Metrics>,
     pub best: Option<Best>,
     pub validations_since_best: usize,
+}
+
+impl TrainerState {
+    pub fn new(config: &TrainConfig) -> Self {
+        let is_scaled = config.precision.half().is_some();
+        Self {
+            scaler: is_scaled.then(|| Scaler::new(config.loss_scale as f32)),
+            ..Self::default()
+        }
+    }
 }
 
 #[derive(Clone, Serialize, Deserialize)]
 pub struct Best {
     pub step: usize,
     /// None without validation data.
-    pub measures: Option<Measures>,
+    #[serde(rename = "measures")]
+    pub metrics: Option<Metrics>,
     checksums: Checksums,
 }
 
@@ -49,12 +61,12 @@ pub struct Best {
 struct State {
     format_version: u32,
     #[serde(flatten)]
-    position: Position,
+    state: TrainerState,
     logs: Lengths,
 }
 
 pub struct Resumed {
-    pub position: Position,
+    pub state: TrainerState,
     pub logs: Lengths,
     pub tensors: PathBuf,
 }
@@ -91,12 +103,12 @@ impl Checkpoints {
                 Some(_) => Ok(state),
             });
             match state {
-                Ok(State { position, logs, .. }) => {
+                Ok(State { state, logs, .. }) => {
                     self.kept
-                        .insert(0, (step, position.best.as_ref().map(|it| it.step)));
+                        .insert(0, (step, state.best.as_ref().map(|it| it.step)));
                     let tensors = folder.join(TENSORS);
                     resumed.get_or_insert(Resumed {
-                        position,
+                        state,
                         logs,
                         tensors,
                     });
@@ -109,33 +121,33 @@ impl Checkpoints {
 
     pub fn save<'a>(
         &mut self,
-        position: &Position,
+        state: &TrainerState,
         logs: Lengths,
         tensors: impl IntoIterator<Item = (String, Pending<'a>)>,
     ) -> Result<(), FileError> {
-        let staged = self.stage(STEP, position.step)?;
+        let staged = self.stage(STEP, state.step)?;
         write_tensors(&staged.path().join(TENSORS), tensors)?;
-        let state = State {
+        let stored = State {
             format_version: FORMAT_VERSION,
-            position: position.clone(),
+            state: state.clone(),
             logs,
         };
-        write_json(&staged.path().join(STATE), &state)?;
+        write_json(&staged.path().join(STATE), &stored)?;
         write_json(
             &staged.path().join(CHECKSUMS),
             &Checksums::of(staged.path())?,
         )?;
         staged.commit()?;
-        let best = position.best.as_ref().map(|it| it.step);
-        self.kept.push((position.step, best));
+        let best = state.best.as_ref().map(|it| it.step);
+        self.kept.push((state.step, best));
         self.kept.drain(..self.kept.len().saturating_sub(self.most));
-        self.prune(position.step, best)
+        self.prune(state.step, best)
     }
 
     pub fn save_best(
         &self,
         step: usize,
-        measures: Option<Measures>,
+        metrics: Option<Metrics>,
         write: impl FnOnce(&Path) -> Result<(), FileError>,
     ) -> Result<Best, FileError> {
         let staged = self.stage(BEST, step)?;
@@ -145,7 +157,7 @@ impl Checkpoints {
         self.prune(step, Some(step))?;
         Ok(Best {
             step,
-            measures,
+            metrics,
             checksums,
         })
     }

@@ -9,7 +9,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use super::tensorboard;
-use crate::validation::Measures;
+use crate::metrics::Metrics;
 
 const METRICS: &str = "metrics.jsonl";
 const VALIDATIONS: &str = "validation.jsonl";
@@ -130,7 +130,7 @@ impl Logs {
     pub fn validation(
         &self,
         step: usize,
-        record: &Measures,
+        record: &Metrics,
         samples: &[Sample],
     ) -> Result<(), FileError> {
         self.validation.push(&AtStep { step, record })?;

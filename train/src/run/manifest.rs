@@ -2,14 +2,14 @@
 
 use std::path::Path;
 
-use paperdeck_files::{FileError, read_text, read_versioned, write_json};
+use paperdeck_files::{FileError, read_text, write_json};
+use paperdeck_systems::runs::{FORMAT_VERSION, MANIFEST, read_manifest};
 use serde::{Deserialize, Serialize};
 
-use super::{CONFIG, MANIFEST};
 use crate::TrainConfig;
-use crate::subjects::Sizes;
+use crate::tasks::Sizes;
 
-const FORMAT_VERSION: u32 = 1;
+pub const CONFIG: &str = "config.toml";
 
 /// Each is absent until it is known.
 #[derive(Clone, Default, Serialize, Deserialize)]
@@ -63,11 +63,6 @@ pub fn write(folder: &Path, inputs: &Inputs) -> Result<(), FileError> {
     write_json(&folder.join(MANIFEST), &manifest)
 }
 
-pub fn read(folder: &Path) -> Result<Inputs, FileError> {
-    read_versioned(&folder.join(MANIFEST), FORMAT_VERSION, "a run's manifest")
-        .map(|manifest: Manifest| manifest.inputs)
-}
-
 pub fn read_config(folder: &Path) -> Result<TrainConfig, FileError> {
     let path = folder.join(CONFIG);
     TrainConfig::parse(&read_text(&path)?).map_err(|cause| FileError::new(&path, cause))
@@ -75,7 +70,7 @@ pub fn read_config(folder: &Path) -> Result<TrainConfig, FileError> {
 
 /// Refuses any difference from the run in `folder` that would change its result.
 pub fn compare(folder: &Path, config: &TrainConfig, now: &Inputs) -> Result<(), FileError> {
-    let then = read(folder)?;
+    let then = read_manifest::<Manifest>(folder)?.inputs;
     let mut differences = read_config(folder)?.differences(config);
     for (split, then, now) in [
         ("training", then.training, now.training),

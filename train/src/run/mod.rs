@@ -3,7 +3,6 @@
 mod checkpoints;
 mod logs;
 mod manifest;
-mod models;
 mod tensorboard;
 
 use std::fs::{self, File, TryLockError};
@@ -11,21 +10,15 @@ use std::path::{Path, PathBuf};
 
 use paperdeck_data::Topic;
 use paperdeck_files::{FileError, ensure_vacant, is_staged, remove_staged, write_atomically};
+use paperdeck_systems::runs::{CHECKPOINTS, GENERATOR, MANIFEST, MODEL, RETRIEVER};
 
 use crate::TrainConfig;
-pub use checkpoints::{Best, Checkpoints, Position};
+pub use checkpoints::{Best, Checkpoints, TrainerState};
 pub use logs::{Effort, Logs, Sample, StepRecord};
+use manifest::CONFIG;
 pub use manifest::Inputs;
-pub use models::{Models, find_models};
 
-const MANIFEST: &str = "run.json";
-const CONFIG: &str = "config.toml";
 const LOCK: &str = "run.lock";
-const MODEL: &str = "model";
-const CHECKPOINTS: &str = "checkpoints";
-/// The two runs of D2S.
-pub const RETRIEVER: &str = "retriever";
-pub const GENERATOR: &str = "generator";
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Stage {
@@ -35,19 +28,19 @@ pub enum Stage {
 }
 
 /// The folder of one model's training, which no other process can open while this lives.
-pub struct Run {
+pub struct LockedRun {
     pub folder: PathBuf,
     _lock: Option<File>,
 }
 
 /// Where a run is to go, and whether one that is there may be continued.
 #[derive(Clone)]
-pub struct Place {
+pub struct RunFolder {
     pub folder: PathBuf,
     resume: bool,
 }
 
-impl Place {
+impl RunFolder {
     /// `part` is a topic's name, or one of D2S's two. It may join a folder that holds runs of its
     /// own kind, but nothing else.
     pub fn new(output: &Path, part: Option<&str>, resume: bool) -> Result<Self, FileError> {
@@ -88,7 +81,11 @@ impl Place {
     }
 
     /// None if the run has finished.
-    pub fn open(&self, config: &TrainConfig, inputs: &Inputs) -> Result<Option<Run>, FileError> {
+    pub fn open(
+        &self,
+        config: &TrainConfig,
+        inputs: &Inputs,
+    ) -> Result<Option<LockedRun>, FileError> {
         let folder = &self.folder;
         self.check(config, inputs)?;
         fs::create_dir_all(folder).map_err(|cause| FileError::writing(folder, cause))?;
@@ -108,7 +105,7 @@ impl Place {
                 return Ok(None);
             }
         }
-        Ok(Some(Run {
+        Ok(Some(LockedRun {
             folder: folder.clone(),
             _lock: lock,
         }))

@@ -2,9 +2,11 @@
 
 use paperdeck_data::Topic;
 
-use super::{
-    Candidate, Index, LEAST_SCALE, Length, Plan, Point, Sheet, Supply, Terms, fits, is_named, scale,
-};
+use super::sheets::{LEAST_SCALE, Plan, Sheet, Supply, fits, is_named, scale};
+use crate::compose::figures::Candidate;
+use crate::compose::index::{Index, Terms};
+use crate::compose::length::Length;
+use crate::compose::points::Point;
 
 /// Alone on a slide, a figure may be about as small as on paper.
 const LEAST_SCALE_ALONE: f64 = 0.95;

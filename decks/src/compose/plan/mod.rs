@@ -2,16 +2,19 @@
 
 mod illustrate;
 mod pack;
+mod sheets;
 mod tidy;
 
 use paperdeck_data::Topic;
 
 use self::illustrate::needs_a_slide;
 pub use self::pack::shortlist;
-use super::Length;
+use self::sheets::is_named;
+pub use self::sheets::{Plan, Sheet, Supply, fits};
 use super::figures::Candidate;
-use super::index::{Index, Terms};
-use crate::layout::{FRAME, LEGIBLE};
+use super::index::Index;
+use super::length::Length;
+use super::points::Point;
 
 const USUAL_SLIDES: usize = 12;
 /// Of a talk's slides, about as authors divide theirs. In the order that they are kept in.
@@ -21,55 +24,6 @@ const SHARES: [(Topic, f64); 4] = [
     (Topic::Conclusion, 0.1),
     (Topic::Method, 0.36),
 ];
-/// Without a figure, and with one. A ranking could always fill a slide to the brim.
-const COMFORTABLE_WORDS: [usize; 2] = [76, 54];
-/// A figure's 8-point labels are then 9.5 points on a slide.
-const LEAST_SCALE: f64 = 1.18;
-
-#[derive(Clone, Debug)]
-pub struct Point {
-    pub topic: Topic,
-    pub text: String,
-    pub terms: Terms,
-    pub leans_back: bool,
-    /// The sentence in whose place it stands, and the one that it is from.
-    pub sentence: usize,
-    pub source: usize,
-}
-
-impl Point {
-    /// The abstract and the text say one thing in other words, so less overlap will do there.
-    pub fn repeats(&self, other: &Self) -> bool {
-        let are_twins = self.sentence == other.sentence && self.source != other.source;
-        self.terms.repeats(&other.terms) || are_twins && self.terms.share_in(&other.terms) >= 0.4
-    }
-}
-
-#[derive(Clone)]
-pub struct Sheet<'a> {
-    pub topic: Topic,
-    pub unit: usize,
-    pub points: Vec<&'a Point>,
-    pub figure: Option<&'a Candidate<'a>>,
-}
-
-/// What the points are.
-#[derive(Clone, Copy, PartialEq)]
-pub enum Supply {
-    /// All of them are shown.
-    Summary,
-    /// There are more than any deck has room for.
-    Ranking,
-    /// The top of a ranking: as many as possible are shown.
-    Shortlist,
-}
-
-pub struct Plan<'a> {
-    pub sheets: Vec<Sheet<'a>>,
-    index: &'a Index,
-    most_bullets: usize,
-    supply: Supply,
-}
 
 impl<'a> Plan<'a> {
     pub fn make(
@@ -129,25 +83,6 @@ impl<'a> Plan<'a> {
         plan
     }
 
-    fn is_ranking(&self) -> bool {
-        self.supply != Supply::Summary
-    }
-
-    fn shows(&self, point: &Point) -> bool {
-        let mut shown = self.sheets.iter().flat_map(|it| &it.points);
-        shown.any(|it| std::ptr::eq(*it, point))
-    }
-
-    fn open(&mut self, point: &'a Point) {
-        let unit = self.index.sentences[point.sentence].unit;
-        self.sheets.push(Sheet {
-            topic: point.topic,
-            unit,
-            points: vec![point],
-            figure: None,
-        });
-    }
-
     /// Takes from `waiting` what finds room on `most` slides.
     fn fill(
         &mut self,
@@ -200,35 +135,6 @@ impl<'a> Plan<'a> {
             false
         });
     }
-
-    fn has_room(&self, sheet: &Sheet<'_>, point: &Point) -> bool {
-        let points: Vec<_> = sheet.points.iter().copied().chain([point]).collect();
-        let is_for_figure = sheet.points.is_empty();
-        !is_for_figure
-            && points.len() <= self.most_bullets
-            && self.is_airy(&points, sheet.figure.is_some())
-            && fits(&points, sheet.figure)
-    }
-
-    fn is_airy(&self, points: &[&Point], has_figure: bool) -> bool {
-        let words: usize = points.iter().map(|it| it.text.split(' ').count()).sum();
-        !self.is_ranking()
-            || points.len() <= 2
-            || words <= COMFORTABLE_WORDS[usize::from(has_figure)]
-    }
-}
-
-/// The section called "Results" or "Conclusion" is never the one to be left out.
-fn is_named(index: &Index, sentence: usize, topic: Topic) -> bool {
-    let mut headings = index
-        .unit_of(sentence)
-        .headings
-        .iter()
-        .rev()
-        .map(|it| it.to_lowercase());
-    let is_named = headings.next().is_some_and(|it| it.contains(topic.name()))
-        || headings.any(|it| it.trim_end_matches('s') == topic.name());
-    topic != Topic::Method && is_named
 }
 
 /// How many bullets that stand alone the heading still has to offer, `point` among them.
@@ -238,20 +144,4 @@ fn waiting_in(all: &[Point], plan: &Plan<'_>, point: &Point, unit: usize) -> usi
         .filter(|it| !it.leans_back && plan.index.sentences[it.sentence].unit == unit)
         .take(3)
         .count()
-}
-
-fn scale(bullets: &[&str], figure: &Candidate<'_>) -> f64 {
-    let arranged = FRAME.arrange(bullets, Some((figure.size, &figure.caption)));
-    arranged
-        .figure
-        .filter(|_| arranged.size >= LEGIBLE)
-        .map_or(0.0, |it| it.scale)
-}
-
-pub fn fits(points: &[&Point], figure: Option<&Candidate<'_>>) -> bool {
-    let texts: Vec<_> = points.iter().map(|it| it.text.as_str()).collect();
-    match figure {
-        None => FRAME.arrange(&texts, None).size >= LEGIBLE,
-        Some(figure) => texts.is_empty() || scale(&texts, figure) >= LEAST_SCALE,
-    }
 }

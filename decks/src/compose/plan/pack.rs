@@ -1,9 +1,10 @@
 //! Fits a shortlist onto few slides, and keeps each heading's bullets together where it can.
 
 use paperdeck_data::PerTopic;
+use paperdeck_data::shortening::words;
 
-use super::{Plan, Point, Sheet};
-use crate::compose::polish::words;
+use super::sheets::{Plan, Sheet};
+use crate::compose::points::Point;
 
 /// The most words that a deck's bullets have on average.
 const MEAN_WORDS: usize = 18;

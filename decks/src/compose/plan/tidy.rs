@@ -1,6 +1,7 @@
 //! Puts the planned slides and their bullets in order.
 
-use super::{Plan, Point, Sheet, fits};
+use super::sheets::{Plan, Sheet, fits};
+use crate::compose::points::Point;
 
 impl Plan<'_> {
     pub(super) fn sort(&mut self) {

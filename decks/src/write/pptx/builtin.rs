@@ -2,9 +2,9 @@
 
 use kurbo::Rect;
 
+use super::drawing::{NAMESPACES, TREE, transform};
 use super::parts::{Link, Parts};
 use super::slides::number_field;
-use super::{NAMESPACES, TREE, transform};
 use crate::layout::{BODY, COVER_BYLINE, COVER_TITLE, TITLE};
 
 const THEME: &str = include_str!("../../../assets/theme.xml");

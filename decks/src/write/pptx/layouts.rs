@@ -4,7 +4,7 @@ use kurbo::{Insets, Rect, Size};
 use paperdeck_files::Package;
 use paperdeck_files::xml::{self, Find, Node};
 
-use super::EMU_A_POINT;
+use super::drawing::EMU_A_POINT;
 use super::parts::Link;
 use crate::deck::Slide;
 
@@ -182,7 +182,7 @@ fn placeholder(shape: Node<'_, '_>, master: Node<'_, '_>) -> Option<Placeholder>
     let reference = ["type", "idx"].into_iter().filter_map(|key| {
         Some(format!(
             r#" {key}="{}""#,
-            crate::write::escape_xml(mark.attribute(key)?)
+            crate::write::xml::escape_xml(mark.attribute(key)?)
         ))
     });
     let bullet = levels()

@@ -1,6 +1,7 @@
 //! PowerPoint: the deck's slides, added to a template's masters and layouts.
 
 mod builtin;
+mod drawing;
 mod layouts;
 mod parts;
 mod slides;
@@ -8,13 +9,8 @@ mod template;
 
 use self::parts::{Link, Parts};
 pub use self::template::Template;
-use super::escape_xml;
+use super::xml::escape_xml;
 use crate::deck::Deck;
-
-const NAMESPACES: &str = r#"xmlns:a="http://schemas.openxmlformats.org/drawingml/2006/main" xmlns:r="http://schemas.openxmlformats.org/officeDocument/2006/relationships" xmlns:p="http://schemas.openxmlformats.org/presentationml/2006/main""#;
-/// Opens every list of shapes.
-const TREE: &str = r#"<p:spTree><p:nvGrpSpPr><p:cNvPr id="1" name=""/><p:cNvGrpSpPr/><p:nvPr/></p:nvGrpSpPr><p:grpSpPr/>"#;
-const EMU_A_POINT: f64 = 12_700.0;
 
 pub fn write(deck: &Deck, template: Option<&Template>) -> Result<Vec<u8>, String> {
     let own;
@@ -112,16 +108,4 @@ fn add_properties(parts: &mut Parts, deck: &Deck, main: &str) {
             Link::new("rId2", "core-properties", NAME),
         ],
     );
-}
-
-/// An `a:xfrm` element.
-fn transform(area: kurbo::Rect) -> String {
-    let [x, y, width, height] = [
-        area.x0,
-        area.y0,
-        area.width().max(0.0),
-        area.height().max(0.0),
-    ]
-    .map(|it| (it * EMU_A_POINT).round() as i64);
-    format!(r#"<a:xfrm><a:off x="{x}" y="{y}"/><a:ext cx="{width}" cy="{height}"/></a:xfrm>"#)
 }

@@ -7,7 +7,7 @@ use paperdeck_files::Package;
 use zip::write::SimpleFileOptions;
 use zip::{CompressionMethod, ZipWriter};
 
-use crate::write::escape_xml;
+use crate::write::xml::escape_xml;
 
 const SCHEMAS: &str = "http://schemas.openxmlformats.org";
 

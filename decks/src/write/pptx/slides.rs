@@ -2,11 +2,11 @@
 
 use kurbo::Rect;
 
+use super::drawing::{EMU_A_POINT, NAMESPACES, TREE, transform};
 use super::layouts::{Layouts, Placeholder};
-use super::{EMU_A_POINT, NAMESPACES, TREE, transform};
 use crate::deck::{Deck, Picture, Slide};
 use crate::layout::{BULLET_GAP, FRAME, Frame, INDENT, PAGE, Placed};
-use crate::write::escape_xml;
+use crate::write::xml::escape_xml;
 
 pub const PICTURE_ID: &str = "rId3";
 

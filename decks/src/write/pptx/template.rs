@@ -7,9 +7,9 @@ use kurbo::Size;
 use paperdeck_files::xml::{self, Find};
 use paperdeck_files::{FileError, Package, read_bytes};
 
+use super::drawing::{EMU_A_POINT, NAMESPACES};
 use super::layouts::Layouts;
 use super::parts::{Link, Parts};
-use super::{EMU_A_POINT, NAMESPACES};
 
 const MOST_BYTES: usize = 256 << 20;
 /// What a presentation's look is made of. The rest belongs to its old slides.

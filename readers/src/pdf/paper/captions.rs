@@ -8,7 +8,7 @@ use regex::Regex;
 use super::blocks::Block;
 use super::typeset::Typeset;
 use crate::pdf::content::Drawing;
-use crate::pdf::{across, along};
+use crate::pdf::geometry::{across, along};
 
 pub struct Label {
     /// None for an algorithm or a listing, which is only kept out of the text.

@@ -8,7 +8,8 @@ use super::captions::{self, Label};
 use super::typeset::Typeset;
 use super::{footnotes, headings};
 use crate::hyphens::Vocabulary;
-use crate::pdf::{Page, across, along};
+use crate::pdf::geometry::{across, along};
+use crate::pdf::page::Page;
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Side {

@@ -2,7 +2,7 @@
 
 use super::blocks::Block;
 use super::typeset::Typeset;
-use crate::pdf::Page;
+use crate::pdf::page::Page;
 
 pub fn remove(blocks: &mut Vec<Block>, page: &Page, typeset: &Typeset) {
     let rules = separators(blocks, page, typeset);

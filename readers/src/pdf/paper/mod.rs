@@ -14,7 +14,8 @@ use paperdeck_data::Document;
 
 pub use self::captions::without_label;
 use self::typeset::Typeset;
-use super::{Page, furniture};
+use super::furniture;
+use super::page::Page;
 use crate::hyphens::Vocabulary;
 
 pub fn read(mut pages: Vec<Page>) -> Document {

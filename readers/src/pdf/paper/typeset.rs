@@ -1,8 +1,9 @@
 //! How a paper's running text is set: its font, leading and columns.
 
 use crate::pdf::fonts::Face;
+use crate::pdf::geometry::commonest;
 use crate::pdf::lines::{Line, commonest_face};
-use crate::pdf::{Page, commonest};
+use crate::pdf::page::Page;
 
 /// References and appendices may be set otherwise, and may be the longer part.
 const SAMPLED_PAGES: usize = 8;

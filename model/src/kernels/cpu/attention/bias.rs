@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use super::super::math::add_scaled;
 use super::super::simd::vectorised;
-use super::Head;
+use super::head::Head;
 use super::strand::Lanes;
 use crate::kernels::bias_column;
 

@@ -5,8 +5,8 @@ use super::super::math::{exp, larger};
 use super::super::matrix::{Matrix, MatrixMut, blocks};
 use super::super::simd::{transpose, vectorised};
 use super::super::tile::Store;
-use super::Head;
 use super::bias::Diagonals;
+use super::head::Head;
 use super::strand::{
     KEY_BLOCK, Lanes, QUERY_BLOCK, Strand, gather, lanes, multiply_lanes, to_lanes,
 };

@@ -8,37 +8,19 @@
 mod backward;
 mod bias;
 mod forward;
+mod head;
 mod strand;
 
 use std::sync::Arc;
 
 use rayon::prelude::*;
 
-use super::bf16::{Format, TileProduct};
+use self::head::Head;
 use super::buffer::Buffer;
 use super::graph::Differentiable;
 use super::math::add_scaled;
 use super::matrix::{Matrix, MatrixMut, blocks};
-use crate::kernels::{AttentionPlan, Dropout, Span};
-
-/// One head of one span: a thread's unit of work.
-struct Head<'a> {
-    plan: &'a AttentionPlan,
-    span: &'a Span,
-    index: usize,
-    queries: Matrix<'a>,
-    keys: Matrix<'a>,
-    values: Matrix<'a>,
-    /// Its row of `Qkv::bias`.
-    bias: Option<&'a [f32]>,
-    dropout: Dropout,
-}
-
-impl Head<'_> {
-    fn tiles(&self) -> TileProduct {
-        TileProduct::new(Format::of(self.plan.half).expect("fp16 takes the plain twin"))
-    }
-}
+use crate::kernels::{AttentionPlan, Span};
 
 pub fn attention(inputs: [Buffer; 3], plan: Arc<AttentionPlan>) -> Differentiable<3> {
     let pass = Pass::forward(inputs, None, plan);

@@ -6,7 +6,7 @@ use super::super::bf16::TileProduct;
 use super::super::matrix::{Matrix, MatrixMut, blocks};
 use super::super::simd::{prefetch, transpose, vectorised};
 use super::super::tile::Store;
-use super::Head;
+use super::head::Head;
 use crate::kernels::Pattern;
 
 pub const QUERY_BLOCK: usize = 64;
