@@ -5,10 +5,10 @@ use std::fs;
 use std::hash::{DefaultHasher, Hash, Hasher};
 use std::path::{Path, PathBuf};
 
-use anyhow::Result;
+use anyhow::{Result, ensure};
 use paperdeck_data::{Document, Entry, Prediction, RankedBullets, Rules, Summary};
 use paperdeck_decks::{Length, compose};
-use paperdeck_files::{FileError, Journal, StagedFile, write_json_lines};
+use paperdeck_files::{FileError, Journal, StagedFile, resolved, write_json_lines};
 use paperdeck_systems::{DeckPart, Slot, System};
 use serde::{Deserialize, Serialize};
 
@@ -46,7 +46,7 @@ pub fn predict_into(system: &System, entries: &[Entry], output: &Path) -> Result
         fingerprint(system, entries)?,
         output.with_added_extension("partial"),
     );
-    let mut earlier = read_journal(&journal_path, fingerprint);
+    let mut earlier = read_journal(&journal_path, fingerprint)?;
     earlier.retain(|part| part.paper < entries.len());
     let done: Parts = earlier
         .iter()
@@ -136,8 +136,14 @@ fn fingerprint(system: &System, entries: &[Entry]) -> Result<u64> {
     Ok(hasher.finish())
 }
 
-fn read_journal(path: &Path, fingerprint: u64) -> Vec<Finished> {
-    let bytes = fs::read(path).unwrap_or_default();
+fn read_journal(path: &Path, fingerprint: u64) -> Result<Vec<Finished>> {
+    const START: &[u8] = br#"{"fingerprint":"#;
+    let bytes = fs::read(resolved(path)).unwrap_or_default();
+    ensure!(
+        bytes.starts_with(START) || START.starts_with(&bytes),
+        "{}: exists, and is not paperdeck's journal; move it, or choose another output",
+        path.display()
+    );
     let lines = bytes.split(|&byte| byte == b'\n');
     let parts = lines.filter_map(|line| serde_json::from_slice::<Finished>(line).ok());
     let (ours, others): (Vec<_>, Vec<_>) = parts.partition(|part| part.fingerprint == fingerprint);
@@ -147,5 +153,5 @@ fn read_journal(path: &Path, fingerprint: u64) -> Vec<Finished> {
             path.display()
         );
     }
-    ours
+    Ok(ours)
 }

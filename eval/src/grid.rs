@@ -2,6 +2,8 @@
 
 use std::fmt::Write;
 
+use crate::escape;
+
 #[derive(Clone, Debug, Default)]
 pub struct Grid {
     pub caption: String,
@@ -27,38 +29,29 @@ impl Grid {
     }
 
     pub fn to_markdown(&self) -> String {
-        let escape = |text: &str| {
-            escaped(text, |it| {
-                "|*_<[`\\".contains(it).then(|| format!("\\{it}"))
-            })
-        };
-        let lines = self.lines(escape, " | ").into_iter();
+        let lines = self.lines(escape::markdown, " | ").into_iter();
         let mut lines: Vec<_> = lines.map(|line| format!("| {line} |\n")).collect();
         lines.insert(
             1,
             format!("|---|{}\n", "--:|".repeat(self.rows[0].len() - 1)),
         );
-        format!("{}\n\n{}", escape(&self.caption), lines.concat())
+        format!("{}\n\n{}", escape::markdown(&self.caption), lines.concat())
     }
 
     /// A table that is wider than the page is scaled down.
     pub fn to_latex(&self) -> String {
-        let escape = |text: &str| {
-            escaped(text, |it| match it {
-                '&' | '%' | '$' | '#' | '_' | '{' | '}' => Some(format!("\\{it}")),
-                '<' | '>' | '|' => Some(format!("${it}$")),
-                '[' | ']' | '*' => Some(format!("{{{it}}}")),
-                '~' | '^' => Some(format!("\\{it}{{}}")),
-                '\\' => Some("\\textbackslash{}".into()),
-                _ => None,
-            })
+        let is_ascii = self.rows.iter().flatten().all(|cell| cell.is_ascii());
+        let fonts = if is_ascii {
+            ""
+        } else {
+            ", \\usepackage{amssymb} and \\usepackage[T1]{fontenc}"
         };
-        let lines = self.lines(escape, " & ").into_iter();
+        let lines = self.lines(escape::latex, " & ").into_iter();
         let mut lines: Vec<_> = lines.map(|line| format!("{line} \\\\\n")).collect();
         lines.insert(1, "\\hline\n".into());
         format!(
-            "\\begin{{table}} % needs \\usepackage{{graphicx}}\n\\centering\\small\\setlength{{\\tabcolsep}}{{3pt}}\n\\caption{{{}}}\n\\resizebox{{\\ifdim\\width>\\linewidth\\linewidth\\else\\width\\fi}}{{!}}{{%\n\\begin{{tabular}}{{l{}}}\n\\hline\n{}\\hline\n\\end{{tabular}}}}\n\\end{{table}}\n",
-            escape(&self.caption),
+            "\\begin{{table}} % needs \\usepackage{{graphicx}}{fonts}\n\\centering\\small\\setlength{{\\tabcolsep}}{{3pt}}\n\\caption{{{}}}\n\\resizebox{{\\ifdim\\width>\\linewidth\\linewidth\\else\\width\\fi}}{{!}}{{%\n\\begin{{tabular}}{{l{}}}\n\\hline\n{}\\hline\n\\end{{tabular}}}}\n\\end{{table}}\n",
+            escape::latex(&self.caption),
             "r".repeat(self.rows[0].len() - 1),
             lines.concat(),
         )
@@ -66,11 +59,7 @@ impl Grid {
 
     /// Without the caption.
     pub fn to_csv(&self) -> String {
-        let quoted = |cell: &str| match cell.contains([',', '"', '\n']) {
-            true => format!("\"{}\"", cell.replace('"', "\"\"")),
-            false => cell.to_owned(),
-        };
-        self.lines(quoted, ",").join("\n") + "\n"
+        self.lines(escape::csv, ",").join("\n") + "\n"
     }
 
     fn lines(&self, escape: impl Fn(&str) -> String, separator: &str) -> Vec<String> {
@@ -82,12 +71,6 @@ impl Grid {
         };
         self.rows.iter().map(line).collect()
     }
-}
-
-fn escaped(text: &str, escape: impl Fn(char) -> Option<String>) -> String {
-    text.chars()
-        .map(|it| escape(it).unwrap_or(it.into()))
-        .collect()
 }
 
 #[cfg(test)]

@@ -1,5 +1,6 @@
 //! Internal to paperdeck, with no stable API: ROUGE, significance, tables and plots.
 
+pub mod escape;
 mod grid;
 mod novelty;
 mod plot;

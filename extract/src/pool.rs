@@ -4,6 +4,7 @@ use std::collections::HashMap;
 
 use paperdeck_data::{Document, Kind, Rules, Summary, Topic, sentences};
 use paperdeck_eval::stemmed_words;
+use serde::{Deserialize, Serialize};
 
 const STOP_WORDS: &str = "a an the of in on at to for from by with as and or but not no is are was were \
     be been being it its this that these those we our us they their them which who where when than then \
@@ -13,6 +14,7 @@ const STOP_WORDS: &str = "a an the of in on at to for from by with as and or but
 /// A stem, as its index in the pool's lexicon.
 pub type Word = usize;
 
+#[derive(Serialize, Deserialize)]
 pub struct Sentence {
     pub text: String,
     pub topic: Topic,
@@ -22,6 +24,7 @@ pub struct Sentence {
     pub place: usize,
 }
 
+#[derive(Serialize, Deserialize)]
 pub struct Pool {
     /// Those of the four topics, in the paper's order. The abstract stands in for a missing
     /// introduction.

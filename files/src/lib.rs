@@ -8,6 +8,8 @@ mod journal;
 mod package;
 pub mod progress;
 mod read;
+mod staging;
+pub mod tex;
 mod write;
 pub mod xml;
 
@@ -20,9 +22,10 @@ pub use package::{Package, Relationship};
 pub use read::{
     Numbered, decode, parse_json, read_bytes, read_json, read_json_lines, read_text, read_versioned,
 };
+pub use staging::{is_staged, remove_staged};
 pub use write::{
-    StagedFile, StagedFolder, ensure_vacant, is_staged, names_a_folder, remove_folder,
-    remove_staged, write_atomically, write_json, write_json_lines,
+    StagedFile, StagedFolder, ensure_vacant, names_a_folder, remove_folder, resolved,
+    write_atomically, write_json, write_json_lines,
 };
 
 /// What is wrong with a file.

@@ -1,21 +1,20 @@
 //! Writing that leaves either the old content or the whole new one.
 
 use std::fs::{self, File};
-use std::io::Write;
-use std::path::{Path, PathBuf};
+use std::io::{ErrorKind, Write};
+use std::path::{Component, Path, PathBuf};
 
 use serde::Serialize;
-use tempfile::{Builder, NamedTempFile, TempDir};
+use tempfile::{NamedTempFile, TempDir};
 
-use crate::FileError;
-
-/// Starts the name of whatever is not whole yet.
-const STAGED: &str = ".paperdeck-";
+use crate::{FileError, staging};
 
 /// A file that takes its name only when it is whole.
 pub struct StagedFile {
     file: NamedTempFile,
+    /// As the caller named it, and where that leads.
     target: PathBuf,
+    real: PathBuf,
 }
 
 impl StagedFile {
@@ -24,16 +23,33 @@ impl StagedFile {
             return Err(FileError::new(target, "is a folder; give a file name"));
         }
         // Through a link, it is the file behind it that is replaced.
-        let target = fs::canonicalize(target).unwrap_or_else(|_| target.to_owned());
-        if target.exists() && !target.is_file() {
-            return Err(FileError::new(
-                &target,
-                "is not a regular file; give a file name",
-            ));
+        let real = resolved(target);
+        let earlier = fs::metadata(&real).ok();
+        if let Some(earlier) = &earlier {
+            if !earlier.is_file() {
+                return Err(FileError::new(
+                    target,
+                    "is not a regular file; give a file name",
+                ));
+            }
+            // Renaming over a file asks only its folder's leave.
+            let is_denied = (File::options().write(true).open(&real))
+                .is_err_and(|cause| cause.kind() == ErrorKind::PermissionDenied);
+            if earlier.permissions().readonly() || is_denied {
+                return Err(FileError::new(
+                    target,
+                    "is read-only; make it writable, or choose another name",
+                ));
+            }
         }
-        let file = (temporary(0o666).tempfile_in(parent_of(&target)?))
-            .map_err(|cause| FileError::writing(&target, cause.kind()))?;
-        Ok(Self { file, target })
+        let file = staging::file_in(parent_of(&real)?)
+            .map_err(|cause| FileError::writing(target, cause.kind()))?;
+        earlier.inspect(|earlier| keep_access(file.as_file(), earlier));
+        Ok(Self {
+            file,
+            target: target.to_owned(),
+            real,
+        })
     }
 
     pub fn write(&mut self, bytes: &[u8]) -> Result<(), FileError> {
@@ -43,10 +59,21 @@ impl StagedFile {
 
     pub fn commit(self) -> Result<(), FileError> {
         (self.file.as_file().sync_all())
-            .and_then(|()| Ok(self.file.persist(&self.target)?))
+            .and_then(|()| Ok(self.file.persist(&self.real)?))
             .map(drop)
             .map_err(|cause| FileError::writing(&self.target, cause))
     }
+}
+
+/// Gives a file the mode and owner of the one that it replaces, as far as the system allows.
+fn keep_access(file: &File, earlier: &fs::Metadata) {
+    #[cfg(unix)]
+    {
+        use std::os::unix::fs::{MetadataExt, fchown};
+        let _ = fchown(file, Some(earlier.uid()), Some(earlier.gid()))
+            .or_else(|_| fchown(file, None, Some(earlier.gid())));
+    }
+    let _ = file.set_permissions(earlier.permissions());
 }
 
 /// Whether `path` is a folder, or is written as one, with a separator at its end.
@@ -81,23 +108,26 @@ pub struct StagedFolder {
     folder: TempDir,
     target: PathBuf,
     is_inside: bool,
+    _lock: Option<File>,
 }
 
 impl StagedFolder {
     pub fn new(target: &Path) -> Result<Self, FileError> {
         ensure_vacant(target)?;
+        let target = &resolved(target);
         let is_inside = target.exists();
         let home = if is_inside {
             target
         } else {
             parent_of(target)?
         };
-        let folder = (temporary(0o777).tempdir_in(home))
-            .map_err(|cause| FileError::writing(target, cause.kind()))?;
+        let (folder, lock) =
+            staging::folder_in(home).map_err(|cause| FileError::writing(target, cause.kind()))?;
         Ok(Self {
             folder,
             target: target.to_owned(),
             is_inside,
+            _lock: lock,
         })
     }
 
@@ -126,37 +156,55 @@ impl StagedFolder {
     }
 }
 
-/// Refuses a path that holds anything.
+/// Refuses a path that holds anything but what a killed process left unfinished.
 pub fn ensure_vacant(folder: &Path) -> Result<(), FileError> {
-    let is_empty = || fs::read_dir(folder).is_ok_and(|mut entries| entries.next().is_none());
-    if folder.exists() && !is_empty() {
-        let problem = "already exists and is not an empty folder; choose another name or remove it";
-        return Err(FileError::new(folder, problem));
+    let real = resolved(folder);
+    if !real.exists() {
+        return Ok(());
     }
-    Ok(())
+    let mut problem = "already exists and is not an empty folder".to_owned();
+    if let Ok(entries) = fs::read_dir(real) {
+        let paths = entries.flatten().map(|entry| entry.path());
+        match paths
+            .filter(|path| staging::abandoned(path).is_none())
+            .min()
+        {
+            None => return Ok(()),
+            // It may be hidden, and the folder look empty.
+            Some(first) => {
+                problem += &format!(
+                    " (it holds {})",
+                    first.file_name().unwrap_or_default().display()
+                )
+            }
+        }
+    }
+    Err(FileError::new(
+        folder,
+        problem + "; choose another name or remove it",
+    ))
+}
+
+/// Where `path` leads through links and `..`, also if folders on the way are yet to be made.
+pub fn resolved(path: &Path) -> PathBuf {
+    let absolute = std::path::absolute(path).unwrap_or_else(|_| path.to_owned());
+    absolute
+        .components()
+        .fold(PathBuf::new(), |mut reached, part| {
+            match part {
+                Component::ParentDir => drop(reached.pop()),
+                _ => reached.push(part),
+            }
+            fs::canonicalize(&reached).unwrap_or(reached)
+        })
 }
 
 /// Removes `folder` so that it is never seen half gone.
 pub fn remove_folder(folder: &Path) -> Result<(), FileError> {
     let name = folder.file_name().unwrap_or_default().display();
-    let hidden = folder.with_file_name(format!("{STAGED}{name}"));
+    let hidden = folder.with_file_name(format!("{}{name}", staging::PREFIX));
     (fs::rename(folder, &hidden).and_then(|()| fs::remove_dir_all(&hidden)))
         .map_err(|cause| FileError::new(folder, format!("cannot be removed: {cause}")))
-}
-
-pub fn is_staged(path: &Path) -> bool {
-    (path.file_name()).is_some_and(|name| name.to_string_lossy().starts_with(STAGED))
-}
-
-/// Clears away what a killed process had staged in `folder`. Nothing else may be writing there.
-pub fn remove_staged(folder: &Path) {
-    let entries = fs::read_dir(folder).into_iter().flatten().flatten();
-    for path in entries
-        .map(|entry| entry.path())
-        .filter(|path| is_staged(path))
-    {
-        let _ = fs::remove_file(&path).or_else(|_| fs::remove_dir_all(&path));
-    }
 }
 
 /// Puts a folder's list of names on the disk, where the system can do that.
@@ -176,17 +224,6 @@ pub(crate) fn parent_of(path: &Path) -> Result<&Path, FileError> {
     Ok(parent)
 }
 
-/// `mode` is narrowed by the umask, as for any new file; tempfile's own default is owner-only.
-fn temporary(mode: u32) -> Builder<'static, 'static> {
-    let mut builder = Builder::new();
-    builder.prefix(STAGED);
-    #[cfg(unix)]
-    builder.permissions(std::os::unix::fs::PermissionsExt::from_mode(mode));
-    #[cfg(not(unix))]
-    let _ = mode;
-    builder
-}
-
 #[cfg(test)]
 mod tests {
     use super::*;
@@ -199,6 +236,25 @@ mod tests {
         StagedFile::new(&path).unwrap().write(b"new").unwrap();
         assert_eq!(fs::read(&path).unwrap(), b"old");
         assert_eq!(fs::read_dir(folder.path()).unwrap().count(), 1);
+    }
+
+    #[cfg(unix)]
+    #[test]
+    fn a_file_keeps_its_mode_and_a_read_only_one_its_content() {
+        use std::os::unix::fs::PermissionsExt;
+        let folder = tempfile::tempdir().unwrap();
+        let path = folder.path().join("deck.md");
+        fs::write(&path, "old").unwrap();
+        fs::set_permissions(&path, PermissionsExt::from_mode(0o600)).unwrap();
+        write_atomically(&path, b"new").unwrap();
+        assert_eq!(
+            fs::metadata(&path).unwrap().permissions().mode() & 0o777,
+            0o600
+        );
+        fs::set_permissions(&path, PermissionsExt::from_mode(0o444)).unwrap();
+        let error = write_atomically(&path, b"newer").unwrap_err();
+        assert!(error.problem.contains("read-only"));
+        assert_eq!(fs::read(&path).unwrap(), b"new");
     }
 
     #[test]

@@ -1,7 +1,9 @@
 //! What a network reads. A batch is a slice of these; nothing is padded.
 
+use serde::{Deserialize, Serialize};
+
 /// An encoder input: not empty, and no longer than the encoder's positions.
-#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct Source {
     pub ids: Vec<u32>,
     /// Sorted, distinct positions of the tokens that attend, and are attended to, everywhere.
@@ -18,7 +20,7 @@ impl Source {
     }
 }
 
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Example {
     pub source: Source,
     /// The target with its special tokens: not empty, and no longer than the decoder's positions.

@@ -37,7 +37,7 @@ impl BertConfig {
 }
 
 /// With its special tokens, and no longer than the encoder's positions.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Text {
     pub ids: Vec<u32>,
     /// The row of a section embedding that is added to its tokens, if there is one.

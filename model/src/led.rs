@@ -156,3 +156,58 @@ fn weighted_tokens<B: Kernels>(
         Some(mixed.narrow(1, width, 1)),
     )
 }
+
+#[cfg(test)]
+mod tests {
+    use burn_flex::Flex;
+
+    use super::*;
+    use crate::kernels::Noise;
+    use crate::{HostTensor, Parameters, StackConfig};
+
+    #[test]
+    fn the_global_shortcut_equals_projecting_every_token_also_with_dropout() {
+        let (width, heads, tokens, device) = (6, 2, 9, Default::default());
+        let wavy = |shape: Vec<usize>, phase: usize| HostTensor {
+            values: (0..shape.iter().product())
+                .map(|at: usize| ((7 * at + phase) as f32).sin())
+                .collect(),
+            shape,
+        };
+        let stack = StackConfig {
+            layers: 1,
+            heads,
+            feed_forward: 1,
+            positions: tokens,
+        };
+        let shape = LayerShape {
+            attention_dropout: 0.4,
+            ..LayerShape::new(width, &stack)
+        };
+        let global = GlobalAttention::<Flex>::new(&shape, &device);
+        let shapes = global.shapes().into_iter().enumerate();
+        let weights = shapes.map(|(phase, (path, shape))| (path, wavy(shape, phase)));
+        let global = global.filled(weights.collect(), &device);
+        let input: Tensor<Flex, 2> = wavy(vec![tokens, width], 9).on(&device);
+        let span = Span {
+            globals: vec![0],
+            ..Span::new(tokens, tokens)
+        };
+        for noise in [Noise::OFF, Noise::seeded(1)] {
+            let band = shape.plan(sliding_window(2, &[1, 1]), vec![span.clone()], noise);
+            let (_, actual) = global.forward(input.clone(), &band).unwrap();
+            let by_definition = AttentionPlan {
+                dropout: band.dropout.fork(1),
+                ..AttentionPlan::new(heads, width, Pattern::Full, vec![Span::new(1, tokens)])
+            };
+            let projected = Qkv {
+                queries: global.q_proj.forward(input.clone().narrow(0, 0, 1)),
+                keys: global.k_proj.forward(input.clone()),
+                values: global.v_proj.forward(input.clone()),
+                bias: None,
+            };
+            let errors = HostTensor::of(actual - plain::attend(projected, &by_definition)).values;
+            assert!(errors.iter().all(|error| error.abs() < 1e-5), "{errors:?}");
+        }
+    }
+}

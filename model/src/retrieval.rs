@@ -2,6 +2,7 @@
 
 use burn::optim::GradientsParams;
 use burn::prelude::Tensor;
+use serde::{Deserialize, Serialize};
 
 use crate::bert::{Embeds, Pass, gradients_through};
 use crate::kernels::{Dense, Kernels, Noise, Targets};
@@ -21,7 +22,7 @@ const HEADING_SHARE: f32 = 0.25;
 const SHARPNESS: f32 = 20.0;
 
 /// Some queries against the passages of one paper.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Lookup {
     /// The queries, then the passages, then the headings.
     pub texts: Vec<Text>,

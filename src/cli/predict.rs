@@ -1,13 +1,13 @@
-use std::fs;
 use std::path::PathBuf;
 
-use anyhow::{Result, ensure};
+use anyhow::Result;
 use clap::ValueEnum;
 use paperdeck_extract::Pick;
 use paperdeck_model::BackendKind;
 use paperdeck_systems::{Choice, Options, Purpose, System};
 
 use super::flags::{DecodingFlags, PrecisionFlag, RulesFlag, SplitFlags};
+use super::overwrite::Inputs;
 use crate::prediction::predict_into;
 
 /// Write a deck's text for each paper of a split. Run again, it goes on where it was stopped
@@ -76,13 +76,7 @@ impl Args {
     pub fn run(self, backend: BackendKind) -> Result<()> {
         let dataset = self.papers.load()?;
         let entries = dataset.split(self.papers.split);
-        let target = fs::canonicalize(&self.output).ok();
-        let is_input = |file: PathBuf| fs::canonicalize(file).is_ok_and(|it| Some(it) == target);
-        ensure!(
-            !dataset.files(&self.papers.data).any(is_input),
-            "{}: is part of the dataset; choose another name",
-            self.output.display()
-        );
+        Inputs::default().ensure_spared(&self.output)?;
         let options = Options {
             runtime: self.precision.on(backend),
             purpose: Purpose::Scoring,

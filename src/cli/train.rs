@@ -8,6 +8,7 @@ use paperdeck_model::{BackendKind, Runtime};
 use paperdeck_systems::{Options, Purpose, System};
 use paperdeck_train::{Corpus, Outcome, Request, TrainConfig};
 
+use super::fresh_folder::FreshFolder;
 use super::output::{print, print_json};
 use super::{WrongCall, estimate, signals};
 use crate::prediction::predict;
@@ -49,7 +50,12 @@ impl Args {
     pub fn run(self, backend: BackendKind) -> Result<()> {
         let config = self.resolve_config()?;
         let corpus = read_corpus(&config, self.topic)?;
-        let output = self.output.unwrap_or_else(|| fresh_folder(&self.config));
+        let mut fresh = None;
+        let output = match self.output {
+            Some(folder) => folder,
+            None if self.dry_run => FreshFolder::next(&self.config),
+            None => fresh.insert(FreshFolder::claim(&self.config)?).path.clone(),
+        };
         let request = Request {
             config: &config,
             corpus: &corpus,
@@ -94,15 +100,6 @@ impl Args {
 }
 
 const PREVIEW_PAPERS: usize = 4;
-
-fn fresh_folder(config: &str) -> PathBuf {
-    let name = Path::new(config)
-        .file_stem()
-        .unwrap_or_default()
-        .to_string_lossy();
-    let mut folders = (1u64..).map(|number| Path::new("runs").join(format!("{name}-{number}")));
-    folders.find(|folder| !folder.exists()).unwrap_or_default()
-}
 
 fn summary(outcome: &Outcome) -> String {
     let validation = outcome.validation.map_or(String::new(), |(before, after)| {

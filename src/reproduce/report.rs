@@ -7,7 +7,7 @@ use anyhow::{Result, ensure};
 use paperdeck_data::{Topic, read_predictions};
 use paperdeck_eval::statistics::{deviation, mean, paired_p_values};
 use paperdeck_eval::tables::{SIGNIFICANCE, cells, p_value, percent};
-use paperdeck_eval::{Grid, Rouge, Score, Scores, Variant};
+use paperdeck_eval::{Grid, Rouge, Score, Scores, Variant, escape};
 use paperdeck_files::write_atomically;
 
 use super::catalogue::{Kind, Table};
@@ -73,7 +73,7 @@ pub fn write_report(catalogue: &Catalogue, jobs: &[Job], study: &Study) -> Resul
     let mut text = format!(
         "# Published figures and ours\n\nOurs are on the {} {split} papers of {}, with {scale} (`{}`).\n",
         dataset.split(split).len(),
-        dataset.name,
+        escape::markdown(&dataset.name),
         study.flags()
     );
     for table in &catalogue.tables {

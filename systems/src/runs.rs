@@ -9,7 +9,7 @@ use serde::de::{DeserializeOwned, IgnoredAny};
 
 use crate::ModelKind;
 
-pub const FORMAT_VERSION: u32 = 1;
+pub const FORMAT_VERSION: u32 = 2;
 pub const MANIFEST: &str = "run.json";
 pub const MODEL: &str = "model";
 pub const CHECKPOINTS: &str = "checkpoints";

@@ -1,15 +1,16 @@
 //! Damaged, scanned, encrypted and oversized documents.
 
+use std::cell::Cell;
 use std::fs;
 use std::io::{Cursor, Read, Write};
 use std::path::Path;
 
-use paperdeck_data::{Kind, RankedBullets, Rules};
+use paperdeck_data::{Kind, Rules};
 use paperdeck_decks::{Format, Length, compose};
-use paperdeck_extract::{Pool, Ranker, best_first};
+use paperdeck_systems::{Options, System};
 use proptest::prelude::*;
 use proptest::sample::Index;
-use proptest::test_runner::RngSeed;
+use proptest::test_runner::{RngSeed, TestRunner};
 use zip::write::SimpleFileOptions;
 
 use crate::pdf::{self, deflated, lines, of_pages};
@@ -156,71 +157,98 @@ fn mutate(bytes: &mut Vec<u8>, edits: &[(Index, u8, u8)]) {
     }
 }
 
-/// An error is fine, unless it is a caught panic. Whatever is read must also make a deck.
-fn survives(bytes: Vec<u8>, kind: Option<Kind>) -> Result<(), TestCaseError> {
-    match paperdeck_readers::parse(bytes.into(), Path::new("f"), kind) {
-        Err(error) => prop_assert!(
-            !error.problem.contains(paperdeck_files::guarded::BROKE),
-            "{error}"
-        ),
-        Ok(parsed) => {
-            let pool = Pool::of(&parsed.document, Rules::Default);
-            let order = best_first(&Ranker::built_in().scores(&pool))
-                .into_iter()
-                .map(|at| &pool.sentences[at]);
-            let ranked = RankedBullets {
-                best_first: order.map(|it| (it.topic, it.text.clone())).collect(),
-                is_ranking: true,
-                ..RankedBullets::default()
-            };
-            let deck = compose(
-                &parsed.document,
-                &ranked,
-                Rules::Default,
-                Length::default(),
-                None,
-            )
-            .deck;
-            prop_assert!(deck.slides.len() < 12 && deck.to_text(Format::Html).is_some());
+/// Whether it was read. An error is fine, unless it is a caught panic. Whatever is read must also
+/// make a deck, by the default summariser and by the ranker, that opens again as a PPTX.
+fn is_read(bytes: Vec<u8>, kind: Option<Kind>, systems: &[System]) -> Result<bool, TestCaseError> {
+    let paper = match paperdeck_readers::parse(bytes.into(), Path::new("f"), kind) {
+        Ok(parsed) => parsed.document,
+        Err(error) => {
+            prop_assert!(
+                !error.problem.contains(paperdeck_files::guarded::BROKE),
+                "{error}"
+            );
+            return Ok(false);
         }
+    };
+    let folder = tempfile::tempdir()?;
+    let file = folder.path().join("talk.pptx");
+    for system in systems {
+        let ranked = system.ranked_bullets(&[&paper]).unwrap().remove(0);
+        let deck = compose(&paper, &ranked, Rules::Default, Length::default(), None).deck;
+        prop_assert!(deck.slides.len() < 12 && deck.to_text(Format::Html).is_some());
+        deck.save(&file, Format::Pptx, None)?;
+        let talk = paperdeck_readers::parse(fs::read(&file)?.into(), &file, None)?.document;
+        prop_assert!(talk.sections.len() >= deck.slides.len());
     }
-    Ok(())
+    Ok(paper.has_text())
 }
 
-fn edits() -> impl Strategy<Value = Vec<(Index, u8, u8)>> {
-    prop::collection::vec(any::<(Index, u8, u8)>(), 1..8)
-}
+type Edits = Vec<(Index, u8, u8)>;
 
-proptest! {
-    #![proptest_config(ProptestConfig {
+/// At least `fewest_read` of `cases` mutants must be read, or a reader that refused all would pass.
+#[track_caller]
+fn assert_survives(
+    cases: u32,
+    fewest_read: u32,
+    kind: Option<Kind>,
+    mutant: impl Fn(&Edits) -> Vec<u8>,
+) {
+    let systems = ["default", "ranker"].map(|name| System::open(name, Options::default()).unwrap());
+    let mut runner = TestRunner::new(ProptestConfig {
+        cases,
         rng_seed: RngSeed::Fixed(2021),
         failure_persistence: None,
         ..ProptestConfig::default()
-    })]
+    });
+    let read = Cell::new(0);
+    let edits = prop::collection::vec(any::<(Index, u8, u8)>(), 1..8);
+    let outcome = runner.run(&edits, |edits| {
+        read.set(read.get() + u32::from(is_read(mutant(&edits), kind, &systems)?));
+        Ok(())
+    });
+    outcome.unwrap();
+    eprintln!("READ {} of {cases}", read.get());
+    assert!(
+        read.get() >= fewest_read,
+        "only {} of {cases} were read",
+        read.get()
+    );
+}
 
-    #[test]
-    fn a_mutated_file_is_read_or_refused(
-        file in prop::sample::select(vec!["paper.tei.xml", "paper.md", "paper.txt", "roman.pdf", "talk.pdf", "restricted.pdf", "talk.pptx"]),
-        edits in edits(),
-    ) {
-        let mut bytes = fs::read(fixture("documents").join(file)).unwrap();
-        mutate(&mut bytes, &edits);
-        survives(bytes, None)?;
+fn mutated(mut bytes: Vec<u8>, edits: &Edits) -> Vec<u8> {
+    mutate(&mut bytes, edits);
+    bytes
+}
+
+#[test]
+fn a_mutated_file_is_read_or_refused() {
+    for (file, fewest_read) in [
+        ("paper.md", 0),
+        ("paper.txt", 0),
+        ("paper.tei.xml", 0),
+        ("roman.pdf", 0),
+        ("talk.pdf", 0),
+        ("restricted.pdf", 0),
+        ("talk.pptx", 0),
+    ] {
+        let bytes = fs::read(fixture("documents").join(file)).unwrap();
+        assert_survives(40, fewest_read, None, |edits| mutated(bytes.clone(), edits));
     }
+}
 
-    /// It is not compressed, so the changes reach its operators.
-    #[test]
-    fn a_mutated_page_is_read_or_refused(edits in edits(), is_talk: bool) {
-        let mut bytes = pdf::two_columns();
-        mutate(&mut bytes, &edits);
-        survives(bytes, is_talk.then_some(Kind::Talk))?;
+/// It is not compressed, so the changes reach its operators.
+#[test]
+fn a_mutated_page_is_read_or_refused() {
+    for kind in [None, Some(Kind::Talk)] {
+        assert_survives(128, 0, kind, |edits| mutated(pdf::two_columns(), edits));
     }
+}
 
-    #[test]
-    fn a_mutated_slide_is_read_or_refused(
-        part in prop::sample::select(vec!["/slide2.xml", "/presentation.xml", "/presentation.xml.rels"]),
-        edits in edits(),
-    ) {
-        survives(repacked(|name, bytes| mutate(bytes, if name.ends_with(part) { &edits } else { &[] })), None)?;
+#[test]
+fn a_mutated_slide_is_read_or_refused() {
+    for part in ["/slide2.xml", "/presentation.xml", "/presentation.xml.rels"] {
+        assert_survives(86, 0, None, |edits| {
+            repacked(|name, bytes| mutate(bytes, if name.ends_with(part) { edits } else { &[] }))
+        });
     }
 }

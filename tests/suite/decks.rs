@@ -212,7 +212,11 @@ fn a_decks_json_renders_as_the_paper_did_and_needs_no_model() {
             .read("b/talk.marp.md")
             .starts_with("---\nmarp: true\n---\n")
     );
-    sandbox.fails("slides deck.json -o deck.json", &["is an input"]);
+    sandbox.fails_sparing(
+        "deck.json",
+        "slides deck.json -o deck.json",
+        &["is an input"],
+    );
 }
 
 #[test]
@@ -272,7 +276,8 @@ fn a_template_is_checked_first_and_never_overwritten() {
         "theirs.pptx",
         fs::read(fixture("documents/talk.pptx")).unwrap(),
     );
-    sandbox.fails(
+    sandbox.fails_sparing(
+        "theirs.pptx",
         &format!("slides {PAPER} --template theirs.pptx -o theirs.pptx"),
         &["is an input"],
     );

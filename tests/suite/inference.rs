@@ -161,3 +161,16 @@ fn a_bad_pairs_file_is_named_with_its_line() {
         &["bad.jsonl", "is empty"],
     );
 }
+
+#[test]
+fn pegasus_writes_a_line_break_for_its_token() {
+    let sandbox = Sandbox::new();
+    sandbox.copy("pegasus", "model");
+    sandbox.edit_json("model/tokenizer.json", |tokenizer| {
+        let pieces = tokenizer["model"]["vocab"].as_array_mut().unwrap();
+        pieces.last_mut().unwrap()[0] = "<n>".into();
+    });
+    let tokenizer = paperdeck_checkpoints::Tokenizer::of_model(&sandbox.path("model")).unwrap();
+    let ids = tokenizer.ids("the heap.<n>the core.").unwrap();
+    assert_eq!(tokenizer.text(&ids).unwrap(), "the heap.\nthe core.");
+}

@@ -13,6 +13,7 @@ mod forecast;
 mod hub;
 mod inference;
 mod network;
+mod outputs;
 mod parity;
 mod pdf;
 mod precision;

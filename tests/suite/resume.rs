@@ -359,3 +359,69 @@ fn a_scorer_resumes_with_the_same_bits() {
         );
     }
 }
+
+/// Stops `run` on the version-1 dataset, and then changes that dataset's text.
+fn stopped_before_the_papers_change(
+    sandbox: &Sandbox,
+    preset: &str,
+) -> impl Fn(&str) -> String + use<> {
+    sandbox.copy("version-1/dataset", "then");
+    sandbox.copy("version-1/dataset", "now");
+    sandbox.write(
+        "now/train.jsonl",
+        sandbox.read("then/train.jsonl").replace(" the ", " a "),
+    );
+    let call = format!("train {preset} --set max_steps=150 --set accumulation=1 --threads 1");
+    let on = move |data: &str| format!("{call} --data {data}");
+    interrupt(sandbox, &on("then"), "INT", 3);
+    on
+}
+
+const BY_SECTION: &str = "section-bart-cpu --set model=@bart --set max_length=8 --set min_length=2";
+
+#[test]
+fn a_run_goes_on_with_the_examples_that_it_began_with() {
+    for preset in [BY_SECTION, "bertsum-cpu --set model=@bert"] {
+        let sandbox = Sandbox::new();
+        let on = stopped_before_the_papers_change(&sandbox, preset);
+        let resume = format!("{} -o run --resume", on("now"));
+        sandbox.fails(&resume, &["other training or validation papers"]);
+
+        // The same papers giving other examples, as after a change of the rules.
+        sandbox.succeeds(&format!("{} -o other", on("now")));
+        let papers = read_json(&sandbox.path("other/run.json"))["papers"].clone();
+        sandbox.edit_json("run/run.json", |manifest| manifest["papers"] = papers);
+        assert!(!sandbox.succeeds(&resume).stderr.contains("differently"));
+        sandbox.succeeds(&format!("{} -o unbroken", on("then")));
+        let [resumed, unbroken, other] = ["run", "unbroken", "other"].map(|run| {
+            numbers(
+                &json_lines(&sandbox.read(&format!("{run}/metrics.jsonl"))),
+                "loss",
+            )
+        });
+        assert!(resumed == unbroken && resumed != other);
+        assert!(!sandbox.path("run/examples.json").exists());
+    }
+}
+
+#[test]
+fn a_version_1_run_whose_examples_have_changed_resumes_with_a_warning() {
+    for (data, is_warned) in [("then", false), ("now", true)] {
+        let sandbox = Sandbox::new();
+        let on = stopped_before_the_papers_change(&sandbox, BY_SECTION);
+        fs::remove_file(sandbox.path("run/examples.json")).unwrap();
+        sandbox.edit_json("run/run.json", |manifest| {
+            manifest["format_version"] = json!(1);
+            manifest.as_object_mut().unwrap().remove("papers");
+        });
+        let stderr = sandbox
+            .succeeds(&format!("{} -o run --resume", on(data)))
+            .stderr;
+        assert_mentions(&stderr, &["resuming after step"]);
+        assert_eq!(
+            stderr.contains("now come out differently"),
+            is_warned,
+            "{stderr}"
+        );
+    }
+}

@@ -104,7 +104,11 @@ fn one_bad_paper_does_not_stop_the_rest() {
 fn an_input_is_never_overwritten_and_an_unknown_format_is_refused() {
     let sandbox = Sandbox::new();
     sandbox.write("paper.md", std::fs::read(repository(&PAPER[1..])).unwrap());
-    sandbox.fails("slides paper.md -o ./paper.md", &["is an input"]);
+    sandbox.fails_sparing(
+        "paper.md",
+        "slides paper.md -o ./paper.md",
+        &["is an input"],
+    );
     sandbox.refuses("slides paper.md -o talk.key", &[".md"]);
     sandbox.refuses(&format!("slides paper.md {PAPER} -o talk.md"), &["folder"]);
     sandbox.write("scan.pdf", "%PDF-1.5");

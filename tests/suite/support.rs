@@ -216,6 +216,17 @@ impl Sandbox {
         assert_mentions(&self.run(call, 1).stderr, parts);
     }
 
+    /// `fails`, and leaves `file` as it was.
+    #[track_caller]
+    pub fn fails_sparing(&self, file: &str, call: &str, parts: &[&str]) {
+        let before = fs::read(self.path(file)).unwrap();
+        self.fails(call, parts);
+        assert!(
+            fs::read(self.path(file)).unwrap() == before,
+            "{call} changed {file}"
+        );
+    }
+
     /// Exits with 2, and the message has each of `parts`.
     #[track_caller]
     pub fn refuses(&self, call: &str, parts: &[&str]) {

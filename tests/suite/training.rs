@@ -53,7 +53,11 @@ fn topics_join_a_run_one_at_a_time_and_are_never_overwritten() {
     assert!(!sandbox.path("run/method").exists());
     let metrics = sandbox.read("run/conclusion/metrics.jsonl");
     sandbox.succeeds(&train("method"));
-    sandbox.fails(&train("conclusion"), &["conclusion", "already exists"]);
+    sandbox.fails_sparing(
+        "run/conclusion/model/model.safetensors",
+        &train("conclusion"),
+        &["conclusion", "already exists"],
+    );
     sandbox.fails(&format!("{ON_PAPERS} -o run"), &["already exists"]);
     assert!(!sandbox.path("run/introduction").exists());
     assert_eq!(sandbox.read("run/conclusion/metrics.jsonl"), metrics);
@@ -132,4 +136,43 @@ fn a_bad_request_is_refused_before_anything_is_written() {
         &["facebook/bart-base", "HF_HUB_OFFLINE"],
     );
     assert!(!sandbox.path("runs").exists());
+}
+
+#[test]
+fn a_topic_trains_and_decodes_by_its_own_keys() {
+    let sandbox = Sandbox::new();
+    sandbox.write("own.toml", "max_steps = 1\nmax_length = 40\n[topics.method]\nmax_steps = 2\nmin_length = 33\nuse_abstract = false\n");
+    sandbox.succeeds("train own.toml --data builtin:examples --set model=@led -o run");
+    for (topic, steps, shortest, use_abstract) in
+        [("method", 2, 33, false), ("result", 1, 20, true)]
+    {
+        let file = |name: &str| read_json(&sandbox.path(&format!("run/{topic}/model/{name}")));
+        assert_eq!(
+            sandbox
+                .read(&format!("run/{topic}/metrics.jsonl"))
+                .lines()
+                .count(),
+            steps
+        );
+        assert_eq!(file("generation_config.json")["min_length"], shortest);
+        assert_eq!(file("paperdeck.json")["use_abstract"], use_abstract);
+    }
+}
+
+#[test]
+fn a_model_that_asks_for_attention_dropout_gets_it() {
+    let sandbox = Sandbox::new();
+    for family in ["pegasus", "bart", "led"] {
+        let losses = [0.0, 0.3].map(|rate| {
+            let model = format!("{family}-{rate}");
+            sandbox.copy(family, &model);
+            sandbox.edit_json(&format!("{model}/config.json"), |config| config["attention_dropout"] = rate.into());
+            let call = format!("train cpu --data @pairs.jsonl --set model={model} --set convert=false --set max_steps=1 -o runs/{model}");
+            assert!(!sandbox.succeeds(&call).stderr.contains("does not apply"));
+            let saved = read_json(&sandbox.path(&format!("runs/{model}/model/config.json")));
+            assert_eq!(saved["attention_dropout"], rate);
+            json_lines(&sandbox.read(&format!("runs/{model}/metrics.jsonl")))[0]["loss"].clone()
+        });
+        assert_ne!(losses[0], losses[1], "{family}");
+    }
 }

@@ -7,7 +7,7 @@ use paperdeck_files::FileError;
 use paperdeck_model::Weights;
 
 use crate::batching::{Order, Sampler};
-use crate::run::{Inputs, RunFolder, Stage};
+use crate::run::{Inputs, LockedRun, RunFolder, Stage};
 use crate::tasks::{Sizes, Summarisation, Task};
 use crate::{TrainConfig, TrainError};
 
@@ -24,12 +24,14 @@ pub struct Job {
 }
 
 impl Job {
+    /// `papers` is the checksum of the dataset that the examples were made from.
     pub fn new(
         label: &'static str,
         config: TrainConfig,
         run: RunFolder,
         start: &Path,
         task: Task,
+        papers: Option<u32>,
     ) -> Result<Self, TrainError> {
         let [train, validation] = task.sizes();
         if train.sources.is_empty() {
@@ -41,7 +43,8 @@ impl Job {
         {
             return Err(TrainError::NoValidation { key, label });
         }
-        let inputs = Inputs::new(&train, &validation, Some(start));
+        let mut inputs = Inputs::new(&train, &validation, Some(start));
+        inputs.papers = papers;
         Ok(Self {
             label,
             config,
@@ -57,6 +60,35 @@ impl Job {
     /// Refuses what its folder holds, if this job cannot go on with that.
     pub fn check(&self) -> Result<Stage, FileError> {
         self.run.check(&self.config, &self.inputs)
+    }
+
+    /// Keeps examples that were made from papers in `run`, or takes those that it kept.
+    pub fn pin_examples(&mut self, run: &LockedRun) -> Result<(), FileError> {
+        let path = run.examples();
+        if self.inputs.papers.is_none() {
+            return Ok(());
+        }
+        let Some(earlier) = &run.earlier else {
+            return self.task.keep_examples(&path);
+        };
+        let restored = (self.task).restore_examples(&path, |kept| earlier.has_examples(kept));
+        let sizes = self.task.sizes();
+        match restored {
+            Ok(()) => {}
+            Err(_) if earlier.has_examples(&sizes) => self.task.keep_examples(&path)?,
+            Err(error) => {
+                let cause = match earlier.papers {
+                    Some(_) => error.to_string(),
+                    None => "an earlier release began it, and did not keep them; check that this is the same dataset".into(),
+                };
+                log::warn!(
+                    "{}: its examples now come out differently, so it goes on with the new ones and will not equal an unbroken run ({cause})",
+                    run.folder.display()
+                );
+            }
+        }
+        [self.train, self.validation] = sizes;
+        Ok(())
     }
 
     /// Also notes their checksum among the job's inputs.

@@ -120,16 +120,20 @@ impl Tokenizer {
 
     /// The text of `ids`, without the special tokens.
     pub fn text(&self, ids: &[u32]) -> Result<String, TextError> {
+        let line_break = self.id_of(LINE_BREAK);
+        let lines = ids
+            .split(|&id| Some(id) == line_break)
+            .map(|ids| self.line(ids));
+        Ok(lines.collect::<Result<Vec<_>, _>>()?.join("\n"))
+    }
+
+    fn line(&self, ids: &[u32]) -> Result<String, TextError> {
         let text = self.inner.decode(ids, true).map_err(TextError::Tokenizer)?;
         // As in `transformers`, byte-level tokens keep their spaces whatever the settings say.
         let tidies = self.settings.get("clean_up_tokenization_spaces") == Some(&Value::Bool(true))
             && !matches!(self.inner.get_model(), ModelWrapper::BPE(_));
         let rules = NO_SPACE_AROUND.iter().filter(|_| tidies);
-        let text = rules.fold(text, |text, it| text.replace(it, it.trim()));
-        Ok(match self.id_of(LINE_BREAK) {
-            Some(_) => Vec::from_iter(text.split(LINE_BREAK).map(str::trim)).join("\n"),
-            None => text,
-        })
+        Ok(rules.fold(text, |text, it| text.replace(it, it.trim())))
     }
 
     pub(crate) fn id_of(&self, token: &str) -> Option<u32> {

@@ -11,6 +11,11 @@ const PREAMBLE: &str = include_str!("../../assets/preamble.tex");
 /// Beamer's page is 160 mm wide.
 const SCALE: f64 = 453.5 / PAGE.width;
 
+pub fn is_ours(text: &str) -> bool {
+    text.starts_with(r"\documentclass[aspectratio=169,t]{beamer}")
+        && text.contains(r"\newcommand{\shown}[4]")
+}
+
 /// The source, with its figures in `folder`, and the characters that it could not set.
 pub fn write(deck: &Deck, folder: &str) -> (String, BTreeSet<char>) {
     let mut lost = BTreeSet::new();

@@ -12,6 +12,10 @@ use crate::layout::{BOLD, COVER_BYLINE, COVER_TITLE, FRAME, TITLE};
 const STYLE: &str = include_str!("../../assets/deck.css");
 const SCRIPT: &str = include_str!("../../assets/deck.js");
 
+pub fn is_ours(text: &str) -> bool {
+    text.contains("</style>\n</head>\n<body>\n<section class=\"slide cover\">\n")
+}
+
 pub fn write(deck: &Deck) -> String {
     let (title, byline) = (deck.shown_title(), deck.byline());
     let mut html = format!(

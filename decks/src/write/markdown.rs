@@ -26,6 +26,10 @@ style: |
 -->
 ";
 
+pub(super) fn is_ours(text: &str) -> bool {
+    text.contains("img[alt~=beside] {")
+}
+
 /// The titles and bullets alone, for reading in a terminal.
 pub fn outline(deck: &Deck) -> String {
     let slides = deck
@@ -122,10 +126,18 @@ fn escape(text: &str) -> String {
             '.' | ')' => index == digits && digits > 0 && ends_word(),
             _ => false,
         };
+        // Marp's emoji, as in 1:100:5; Pandoc's citations, and its attributes after a heading.
+        let starts_extension = match character {
+            ':' => (text[index + 1..].split_once(':'))
+                .is_some_and(|(name, _)| !name.is_empty() && !name.contains(' ')),
+            '@' => !text[..index].ends_with(char::is_alphanumeric),
+            '{' => text.ends_with('}') && !text[..index].ends_with(char::is_alphanumeric),
+            _ => false,
+        };
         match character {
             '<' => escaped.push_str("&lt;"),
             '&' => escaped.push_str("&amp;"),
-            _ if starts_list || r"\`*_[]#>|~$".contains(character) => {
+            _ if starts_list || starts_extension || r"\`*_[]#>|~$^".contains(character) => {
                 escaped.extend(['\\', character])
             }
             _ => escaped.push(character),
@@ -144,6 +156,10 @@ mod tests {
         assert_eq!(
             escape("50% of $x_1$\u{7}\n\\input{x}"),
             r"50% of \$x\_1\$ \\input{x}"
+        );
+        assert_eq!(
+            escape("^sup^ at 1:100:5, P@5 by @lee {.a}"),
+            r"\^sup\^ at 1\:100:5, P@5 by \@lee \{.a}"
         );
         assert_eq!(escape("<script>"), r"&lt;script\>");
         assert_eq!(

@@ -9,7 +9,7 @@ mod xml;
 
 use std::path::Path;
 
-use paperdeck_files::{FileError, write_atomically};
+use paperdeck_files::{FileError, read_text, write_atomically};
 
 pub use self::pptx::Template;
 use crate::deck::Deck;
@@ -49,6 +49,21 @@ impl Format {
         found.map(|it| it.1)
     }
 
+    /// Whether the file is a deck in this format that paperdeck wrote, in this release or an earlier one.
+    pub fn is_our_deck(self, path: &Path) -> bool {
+        let is_text = |test: fn(&str) -> bool| read_text(path).is_ok_and(|text| test(&text));
+        match self {
+            Self::Pptx => std::fs::read(path).is_ok_and(|bytes| pptx::is_ours(&bytes)),
+            Self::Beamer => is_text(beamer::is_ours),
+            Self::Html => is_text(html::is_ours),
+            Self::Markdown | Self::Marp => is_text(markdown::is_ours),
+            Self::Json => is_text(|text| {
+                text.starts_with("{\n  \"format_version\": ")
+                    && Deck::from_json(text.as_bytes(), Path::new("")).is_some()
+            }),
+        }
+    }
+
     pub fn extension(self) -> &'static str {
         EXTENSIONS
             .iter()
@@ -69,10 +84,11 @@ impl Deck {
         let (shown, folder) = (fitted(self), figure_folder(path));
         if matches!(format, Format::Beamer | Format::Markdown | Format::Marp) {
             for picture in self.slides.iter().filter_map(|it| it.figure.as_ref()) {
-                write_atomically(
-                    &path.with_file_name(&folder).join(picture.file_name()),
-                    &picture.png,
-                )?;
+                let file = path.with_file_name(&folder).join(picture.file_name());
+                // The name is the picture's checksum, so one that differs has been touched up.
+                if !file.exists() {
+                    write_atomically(&file, &picture.png)?;
+                }
             }
         }
         let bytes = match format {

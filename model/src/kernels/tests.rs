@@ -204,6 +204,77 @@ fn dense_band(inputs: [Matrix; 3], span: &Span, reach: usize, dilations: &[usize
     Tensor::cat(heads.collect(), 1) * constant(&is_local, 1)
 }
 
+/// Every kernel with `unsafe` code, on sizes at the edges of its tiles: few enough for valgrind.
+#[test]
+fn small_cases() {
+    for (rows, inputs, outputs) in [
+        (1, 1, 1),
+        (5, 19, 9),
+        (33, 1, 17),
+        (37, 261, 71),
+        (49, 9, 1),
+    ] {
+        let shapes = [[rows, inputs], [outputs, inputs], [1, outputs]];
+        let twin = |[input, weight, bias]: [Matrix; 3]| plain::project(input, layer(weight, bias));
+        for (half, tolerance) in [(None, F32_TOLERANCE), (Some(Half::Bf16), 0.02)] {
+            let kernel = |[input, weight, bias]: [Matrix; 3]| {
+                Tracked::project(
+                    input,
+                    Dense {
+                        half,
+                        ..layer(weight, bias)
+                    },
+                )
+            };
+            assert_twins_within(tolerance, shapes, kernel, twin);
+        }
+        assert_int8_twins(rows, inputs, outputs);
+    }
+    let banded = Span {
+        globals: vec![0, 66],
+        ..Span::new(67, 67)
+    };
+    let band = Pattern::Band {
+        reach: 3,
+        dilations: vec![1, 2],
+    };
+    assert_attention_twins(band, vec![banded], 2, 9);
+    assert_attention_twins(
+        Pattern::Causal,
+        vec![Span::new(1, 1), Span::new(18, 18)],
+        1,
+        17,
+    );
+    assert_attention_twins(Pattern::Full, vec![Span::new(3, 195)], 2, 5);
+}
+
+fn assert_int8_twins(rows: usize, inputs: usize, outputs: usize) {
+    let exact = HostTensor::of(random([outputs, inputs], 1)).values;
+    let mut rounded = exact.clone();
+    let int8 = Arc::new(Int8Matrix::round(&mut rounded, inputs));
+    // Half a step of a row whose largest value is at most 2.
+    assert!(
+        exact
+            .iter()
+            .zip(&rounded)
+            .all(|(a, b)| (a - b).abs() <= 1.001 / 127.0)
+    );
+    let layer = || Dense {
+        weight: Tensor::from_data(
+            TensorData::new(rounded.clone(), [outputs, inputs]),
+            &Default::default(),
+        ),
+        bias: random([1, outputs], 2).squeeze_dim(0),
+        int8: Some(int8.clone()),
+        half: None,
+    };
+    let input = random([rows, inputs], 3);
+    assert_close(
+        Flex::project(input.clone(), layer()),
+        plain::project(input, layer()),
+    );
+}
+
 fn banded_span(longest: usize) -> impl Strategy<Value = Span> {
     (1..longest).prop_flat_map(|length| {
         prop::collection::btree_set(0..length, 0..=length.min(4)).prop_map(move |globals| Span {
@@ -268,19 +339,7 @@ proptest! {
 
     #[test]
     fn int8(rows in row_count(), inputs in 1..200usize, outputs in 1..900usize) {
-        let exact = HostTensor::of(random([outputs, inputs], 1)).values;
-        let mut rounded = exact.clone();
-        let int8 = Arc::new(Int8Matrix::round(&mut rounded, inputs));
-        // Half a step of a row whose largest value is at most 2.
-        prop_assert!(exact.iter().zip(&rounded).all(|(a, b)| (a - b).abs() <= 1.001 / 127.0));
-        let layer = || Dense {
-            weight: Tensor::from_data(TensorData::new(rounded.clone(), [outputs, inputs]), &Default::default()),
-            bias: random([1, outputs], 2).squeeze_dim(0),
-            int8: Some(int8.clone()),
-            half: None,
-        };
-        let input = random([rows, inputs], 3);
-        assert_close(Flex::project(input.clone(), layer()), plain::project(input, layer()));
+        assert_int8_twins(rows, inputs, outputs);
     }
 
     #[test]

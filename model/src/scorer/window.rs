@@ -1,6 +1,7 @@
 //! The sentences that a scorer reads at once.
 
 use burn::module::Module;
+use serde::{Deserialize, Serialize};
 
 use crate::{HostTensor, Text};
 
@@ -11,7 +12,7 @@ pub const SECTIONS: usize = 5;
 pub const POSITIONS: usize = 500;
 
 /// Where a sentence stands.
-#[derive(Clone, Copy, Debug, Default, PartialEq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct SentencePosition {
     pub in_paper: usize,
     pub in_section: usize,
@@ -20,7 +21,7 @@ pub struct SentencePosition {
 }
 
 /// The sentences that are read at once: at least one beyond the context.
-#[derive(Clone, Debug, Default, PartialEq)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Window {
     /// Those of the context, and then those to be scored.
     pub sentences: Vec<Text>,
@@ -31,6 +32,7 @@ pub struct Window {
     /// Sorted places in `sentences` of those that attend, and are attended to, everywhere.
     pub globals: Vec<usize>,
     /// `ScoringEngine::vectors`, where that is known already.
+    #[serde(skip)]
     pub vectors: Option<HostTensor>,
 }
 

@@ -10,6 +10,7 @@ use crate::builtin;
 use crate::cli::WrongCall;
 use crate::cli::flags::RulesFlag;
 use crate::cli::output::{print, print_json};
+use crate::cli::overwrite::Inputs;
 
 /// Print a dataset's sizes and mean lengths, as the thesis's tables do
 #[derive(clap::Args)]
@@ -35,6 +36,7 @@ impl Args {
     pub fn run(self) -> Result<()> {
         let dataset = builtin::dataset(&self.dataset)?;
         if let Some(path) = &self.plot {
+            Inputs::default().ensure_spared(path)?;
             plot(&dataset, self.rules.into(), path)?;
         }
         let folder = Hub::from_environment().locate(&self.tokenizer, Parts::WithoutWeights)?;

@@ -32,6 +32,9 @@ pub struct Args {
     /// A .pptx, .tex, .html, .md or .json file, or a folder for several papers [default: standard output]
     #[arg(long, short, value_name = "OUT")]
     output: Option<PathBuf>,
+    /// With a folder as OUT, also replace files there that paperdeck did not write
+    #[arg(long, requires = "output")]
+    force: bool,
     /// Where no extension says [default: markdown]
     #[arg(long)]
     format: Option<FormatFlag>,
@@ -75,7 +78,9 @@ impl Args {
             inputs: &self.inputs,
             template: self.template.as_deref(),
             output: self.output.as_deref(),
+            titles: self.titles.as_deref(),
             format: self.format,
+            force: self.force,
         })?;
         let is_pptx = targets.format == Format::Pptx;
         ensure!(

@@ -1,16 +1,16 @@
 //! Which input becomes which file, in which format.
 
 use std::collections::HashSet;
-use std::fs;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Result, bail, ensure};
 use paperdeck_decks::Format;
-use paperdeck_files::names_a_folder;
+use paperdeck_files::{names_a_folder, resolved};
 use paperdeck_readers::collect::files_in;
 use paperdeck_readers::{Source, has_document_extension};
 
 use crate::cli::WrongCall;
+use crate::cli::overwrite::Inputs;
 
 #[derive(Clone, Copy, clap::ValueEnum)]
 pub enum FormatFlag {
@@ -42,8 +42,10 @@ impl From<FormatFlag> for Format {
 pub struct Paths<'a> {
     pub inputs: &'a [PathBuf],
     pub template: Option<&'a Path>,
+    pub titles: Option<&'a Path>,
     pub output: Option<&'a Path>,
     pub format: Option<FormatFlag>,
+    pub force: bool,
 }
 
 pub struct Job {
@@ -100,8 +102,18 @@ impl Targets {
             (Some(format), _) | (_, Some(format)) => (format, vec![output.to_owned()]),
             (None, None) => bail!(wrong(Format::UNKNOWN)),
         };
-        let inputs = sources.iter().map(Source::name).chain(args.template);
-        ensure_distinct(&files, inputs)?;
+        let inputs = Inputs::new(
+            (sources.iter().map(Source::name))
+                .chain(args.template)
+                .chain(args.titles),
+        );
+        files
+            .iter()
+            .try_for_each(|file| inputs.ensure_spared(file))?;
+        ensure_distinct(&files)?;
+        if files != [output] && !args.force {
+            ensure_ours(&files, format)?;
+        }
         let jobs = sources.into_iter().zip(files).map(|(source, file)| Job {
             source,
             file: Some(file),
@@ -133,22 +145,33 @@ fn sources(inputs: &[PathBuf]) -> Result<Vec<Source>> {
     Ok(sources)
 }
 
-fn ensure_distinct<'a>(files: &[PathBuf], inputs: impl Iterator<Item = &'a Path>) -> Result<()> {
-    let inputs: HashSet<_> = inputs.flat_map(fs::canonicalize).collect();
+fn ensure_distinct(files: &[PathBuf]) -> Result<()> {
     let mut seen = HashSet::new();
     for file in files {
-        let (name, is_input) = (
-            file.display(),
-            fs::canonicalize(file).is_ok_and(|it| inputs.contains(&it)),
-        );
-        ensure!(
-            !is_input,
-            "{name}: is an input, and will not be overwritten"
-        );
         ensure!(
             seen.insert(file),
-            "{name}: two papers would get this name; rename one"
+            "{}: two papers would get this name; rename one",
+            file.display()
         );
     }
+    Ok(())
+}
+
+/// For files whose names paperdeck chose, and which the user may not have thought of.
+fn ensure_ours(files: &[PathBuf], format: Format) -> Result<()> {
+    let is_foreign = |file: &&PathBuf| {
+        let real = resolved(file);
+        real.is_file() && !format.is_our_deck(&real)
+    };
+    let foreign: Vec<_> = files
+        .iter()
+        .filter(is_foreign)
+        .map(|file| file.display().to_string())
+        .collect();
+    ensure!(
+        foreign.is_empty(),
+        "{}: exists, and paperdeck did not write it; choose another folder, or add --force to replace it",
+        foreign.join(", ")
+    );
     Ok(())
 }

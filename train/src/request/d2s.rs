@@ -97,7 +97,14 @@ impl Request<'_> {
         }
         let task = Task::Retrieval(Arc::new(Retrieval::new(&first.config, &bert, dataset)?));
         Ok((
-            Job::new(RETRIEVER, first.config, first.run, &bert, task)?,
+            Job::new(
+                RETRIEVER,
+                first.config,
+                first.run,
+                &bert,
+                task,
+                first.papers,
+            )?,
             second,
             start,
         ))

@@ -36,6 +36,8 @@ struct Destination {
     run: RunFolder,
     config: TrainConfig,
     stage: Stage,
+    /// The checksum of the dataset, unless the corpus is PAIRS.
+    papers: Option<u32>,
 }
 
 impl Request<'_> {
@@ -84,6 +86,7 @@ impl Request<'_> {
             log::info!("{}: has finished already", job.run.folder.display());
             return Ok(None);
         };
+        job.pin_examples(&run)?;
         let (devices, backend) = (job.config.devices, self.backend);
         self.backend
             .run(
@@ -160,7 +163,14 @@ impl Request<'_> {
             Design::BertSum => "bertsum",
             Design::SummaRunner => "summarunner",
         };
-        Job::new(label, destination.config, destination.run, &start, task)
+        Job::new(
+            label,
+            destination.config,
+            destination.run,
+            &start,
+            task,
+            destination.papers,
+        )
     }
 
     /// Refuses what it can before any download.
@@ -174,7 +184,12 @@ impl Request<'_> {
         self.backend
             .check(config.devices, config.precision.half())?;
         let stage = run.check(&config, &Inputs::default())?;
-        Ok(Destination { run, config, stage })
+        Ok(Destination {
+            run,
+            config,
+            stage,
+            papers: self.corpus.papers_checksum(),
+        })
     }
 
     /// For a system that learns from whole papers.
@@ -230,7 +245,7 @@ impl Destination {
             texts,
             label,
         )?));
-        Job::new(label, self.config, self.run, start, task)
+        Job::new(label, self.config, self.run, start, task, self.papers)
     }
 }
 

@@ -21,6 +21,7 @@ const FORMAT_VERSION: u32 = 1;
 const STATE: &str = "state.json";
 const CHECKSUMS: &str = "checksums.json";
 const TENSORS: &str = "state.safetensors";
+pub const EXAMPLES: &str = "examples.json";
 const STEP: &str = "step";
 const BEST: &str = "best";
 
@@ -180,6 +181,7 @@ impl Checkpoints {
         if let Err(error) = self.prune(usize::MAX, None) {
             log::warn!("{error}");
         }
+        let _ = fs::remove_file(self.run.join(EXAMPLES));
         // Left in place if someone has put files of their own there.
         let _ = fs::remove_dir(self.run.join(CHECKPOINTS));
     }

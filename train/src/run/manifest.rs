@@ -16,6 +16,8 @@ pub const CONFIG: &str = "config.toml";
 pub struct Inputs {
     training: Option<Examples>,
     validation: Option<Examples>,
+    /// The checksum of the dataset that those were made from. Absent for PAIRS, and in version 1.
+    pub papers: Option<u32>,
     /// The checksums of the model that training started from.
     model_config: Option<u32>,
     pub weights: Option<u32>,
@@ -50,8 +52,14 @@ impl Inputs {
             model_config: configs.map(|it| crc32c::crc32c(&it.concat())),
             training,
             validation,
+            papers: None,
             weights: None,
         }
+    }
+
+    pub fn has_examples(&self, [training, validation]: &[Sizes; 2]) -> bool {
+        let theirs = Self::new(training, validation, None);
+        (self.training, self.validation) == (theirs.training, theirs.validation)
     }
 }
 
@@ -63,6 +71,10 @@ pub fn write(folder: &Path, inputs: &Inputs) -> Result<(), FileError> {
     write_json(&folder.join(MANIFEST), &manifest)
 }
 
+pub fn read(folder: &Path) -> Result<Inputs, FileError> {
+    read_manifest(folder).map(|manifest: Manifest| manifest.inputs)
+}
+
 pub fn read_config(folder: &Path) -> Result<TrainConfig, FileError> {
     let path = folder.join(CONFIG);
     TrainConfig::parse(&read_text(&path)?).map_err(|cause| FileError::new(&path, cause))
@@ -70,13 +82,25 @@ pub fn read_config(folder: &Path) -> Result<TrainConfig, FileError> {
 
 /// Refuses any difference from the run in `folder` that would change its result.
 pub fn compare(folder: &Path, config: &TrainConfig, now: &Inputs) -> Result<(), FileError> {
-    let then = read_manifest::<Manifest>(folder)?.inputs;
+    let then = read(folder)?;
     let mut differences = read_config(folder)?.differences(config);
+    if then
+        .papers
+        .zip(now.papers)
+        .is_some_and(|(then, now)| then != now)
+    {
+        differences.push("the dataset has other training or validation papers".into());
+    }
+    // Examples that are made from papers may also differ because a rule has improved.
+    let is_as_given = now.papers.is_none();
     for (split, then, now) in [
         ("training", then.training, now.training),
         ("validation", then.validation, now.validation),
     ] {
-        if let Some((then, now)) = then.zip(now).filter(|(then, now)| then != now) {
+        if let Some((then, now)) = then
+            .zip(now)
+            .filter(|(then, now)| is_as_given && then != now)
+        {
             differences.push(match (then.count, now.count) {
                 (then, now) if then == now => {
                     format!("the {split} data has other text or another order")

@@ -13,6 +13,7 @@ use paperdeck_files::{FileError, ensure_vacant, is_staged, remove_staged, write_
 use paperdeck_systems::runs::{CHECKPOINTS, GENERATOR, MANIFEST, MODEL, RETRIEVER};
 
 use crate::TrainConfig;
+use checkpoints::EXAMPLES;
 pub use checkpoints::{Best, Checkpoints, TrainerState};
 pub use logs::{Effort, Logs, Sample, StepRecord};
 use manifest::CONFIG;
@@ -30,7 +31,16 @@ pub enum Stage {
 /// The folder of one model's training, which no other process can open while this lives.
 pub struct LockedRun {
     pub folder: PathBuf,
+    /// What it was started with, if it is being resumed.
+    pub earlier: Option<Inputs>,
     _lock: Option<File>,
+}
+
+impl LockedRun {
+    /// The file that keeps its examples, while it lasts.
+    pub fn examples(&self) -> PathBuf {
+        self.folder.join(EXAMPLES)
+    }
 }
 
 /// Where a run is to go, and whether one that is there may be continued.
@@ -94,19 +104,21 @@ impl RunFolder {
         let stage = self.stage(config, inputs)?;
         remove_staged(folder);
         remove_staged(&folder.join(CHECKPOINTS));
-        match stage {
+        let earlier = match stage {
             Stage::New => {
                 write_atomically(&folder.join(CONFIG), config.to_toml().as_bytes())?;
                 manifest::write(folder, inputs)?;
+                None
             }
-            Stage::Stopped => {}
+            Stage::Stopped => Some(manifest::read(folder)?),
             Stage::Finished => {
                 Checkpoints::new(folder, 0).clear();
                 return Ok(None);
             }
-        }
+        };
         Ok(Some(LockedRun {
             folder: folder.clone(),
+            earlier,
             _lock: lock,
         }))
     }

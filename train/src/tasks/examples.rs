@@ -3,8 +3,9 @@
 use std::sync::Arc;
 
 use paperdeck_model::{Example, Lookup, Window};
+use serde::{Deserialize, Serialize};
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Splits<T> {
     pub train: Vec<T>,
     pub validation: Vec<T>,

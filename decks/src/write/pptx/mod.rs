@@ -7,10 +7,16 @@ mod parts;
 mod slides;
 mod template;
 
+use paperdeck_files::Package;
+
 use self::parts::{Link, Parts};
 pub use self::template::Template;
 use super::xml::escape_xml;
 use crate::deck::Deck;
+
+const PROPERTIES: &str = "docProps/core.xml";
+const PROPERTIES_START: &str = r#"<cp:coreProperties xmlns:cp="http://schemas.openxmlformats.org/package/2006/metadata/core-properties" xmlns:dc="http://purl.org/dc/elements/1.1/"><dc:title>"#;
+const PROPERTIES_END: &str = "</dc:creator></cp:coreProperties>";
 
 pub fn write(deck: &Deck, template: Option<&Template>) -> Result<Vec<u8>, String> {
     let own;
@@ -88,16 +94,24 @@ pub fn write(deck: &Deck, template: Option<&Template>) -> Result<Vec<u8>, String
     parts.zip()
 }
 
+/// Any program that saves the deck again writes these properties in its own way.
+pub fn is_ours(bytes: &[u8]) -> bool {
+    let properties = Package::open(bytes).and_then(|mut package| package.text(PROPERTIES));
+    properties.is_ok_and(|text| {
+        text.as_bytes()
+            .starts_with(&parts::declared(PROPERTIES_START))
+            && text.ends_with(PROPERTIES_END)
+    })
+}
+
 fn add_properties(parts: &mut Parts, deck: &Deck, main: &str) {
-    const NAME: &str = "docProps/core.xml";
     // Readers refuse longer ones.
     let [title, authors] = [deck.shown_title(), deck.byline()]
         .map(|it| escape_xml(&it.chars().take(250).collect::<String>()));
-    let properties = format!(
-        r#"<cp:coreProperties xmlns:cp="http://schemas.openxmlformats.org/package/2006/metadata/core-properties" xmlns:dc="http://purl.org/dc/elements/1.1/"><dc:title>{title}</dc:title><dc:creator>{authors}</dc:creator></cp:coreProperties>"#
-    );
+    let properties =
+        format!("{PROPERTIES_START}{title}</dc:title><dc:creator>{authors}{PROPERTIES_END}");
     parts.add(
-        NAME,
+        PROPERTIES,
         "application/vnd.openxmlformats-package.core-properties+xml",
         parts::declared(&properties),
     );
@@ -105,7 +119,7 @@ fn add_properties(parts: &mut Parts, deck: &Deck, main: &str) {
         "",
         &[
             Link::new("rId1", "officeDocument", main),
-            Link::new("rId2", "core-properties", NAME),
+            Link::new("rId2", "core-properties", PROPERTIES),
         ],
     );
 }

@@ -75,32 +75,48 @@ impl<'a> Matrix<'a> {
 
 /// A writable view with contiguous rows. Unlike a slice it splits by columns, so that threads can
 /// each own some heads or some outputs. Invariant: no other live view reaches any of its cells.
-pub struct MatrixMut<'a> {
-    start: *mut f32,
+pub struct MatrixMut<'a, Cell = f32> {
+    start: *mut Cell,
     rows: usize,
     columns: usize,
     row_stride: usize,
-    borrow: PhantomData<&'a mut [f32]>,
+    borrow: PhantomData<&'a mut [Cell]>,
 }
 
-// SAFETY: the view owns its cells exclusively, as a `&mut [f32]` does.
-unsafe impl Send for MatrixMut<'_> {}
+// SAFETY: the view owns its cells exclusively, as a slice does.
+unsafe impl<Cell: Send> Send for MatrixMut<'_, Cell> {}
 
 impl<'a> MatrixMut<'a> {
-    pub fn new(values: &'a mut [f32], columns: usize) -> Self {
-        Self::over(values, columns)
+    #[inline(always)]
+    pub fn row(&mut self, row: usize) -> &mut [f32] {
+        assert!(row < self.rows);
+        let start = self.start.wrapping_add(row * self.row_stride);
+        // SAFETY: the row lies within the view, whose cells only `self` reaches.
+        unsafe { std::slice::from_raw_parts_mut(start, self.columns) }
     }
+}
 
+/// A view that can only be written to.
+pub type Unwritten<'a> = MatrixMut<'a, MaybeUninit<f32>>;
+
+impl<'a> Unwritten<'a> {
     /// # Safety
-    /// No cell is read, and no `row` taken, before it has been written through `as_mut_ptr`.
-    pub unsafe fn unwritten(values: &'a mut [MaybeUninit<f32>], columns: usize) -> Self {
-        Self::over(values, columns)
+    /// Every cell of the view has been written.
+    pub unsafe fn assume_written(self) -> MatrixMut<'a> {
+        MatrixMut {
+            start: self.start.cast(),
+            rows: self.rows,
+            columns: self.columns,
+            row_stride: self.row_stride,
+            borrow: PhantomData,
+        }
     }
+}
 
-    /// `Cell` is `f32`, written or not.
-    fn over<Cell>(values: &'a mut [Cell], columns: usize) -> Self {
+impl<'a, Cell> MatrixMut<'a, Cell> {
+    pub fn new(values: &'a mut [Cell], columns: usize) -> Self {
         Self {
-            start: values.as_mut_ptr().cast(),
+            start: values.as_mut_ptr(),
             rows: values.len() / columns,
             columns,
             row_stride: columns,
@@ -116,12 +132,12 @@ impl<'a> MatrixMut<'a> {
         self.row_stride
     }
 
-    pub fn as_mut_ptr(&mut self) -> *mut f32 {
+    pub fn as_mut_ptr(&mut self) -> *mut Cell {
         self.start
     }
 
     /// Private, because the caller chooses the lifetime and must keep the views disjoint.
-    fn view<'b>(&self, rows: Range<usize>, columns: Range<usize>) -> MatrixMut<'b> {
+    fn view<'b>(&self, rows: Range<usize>, columns: Range<usize>) -> MatrixMut<'b, Cell> {
         assert!(rows.start <= rows.end && rows.end <= self.rows);
         assert!(columns.start <= columns.end && columns.end <= self.columns);
         MatrixMut {
@@ -133,7 +149,7 @@ impl<'a> MatrixMut<'a> {
         }
     }
 
-    pub fn block(&mut self, rows: Range<usize>, columns: Range<usize>) -> MatrixMut<'_> {
+    pub fn block(&mut self, rows: Range<usize>, columns: Range<usize>) -> MatrixMut<'_, Cell> {
         self.view(rows, columns)
     }
 
@@ -149,14 +165,6 @@ impl<'a> MatrixMut<'a> {
         let front = self.view(0..self.rows, 0..count);
         *self = self.view(0..self.rows, count..self.columns);
         front
-    }
-
-    #[inline(always)]
-    pub fn row(&mut self, row: usize) -> &mut [f32] {
-        assert!(row < self.rows);
-        let start = self.start.wrapping_add(row * self.row_stride);
-        // SAFETY: the row lies within the view, whose cells only `self` reaches.
-        unsafe { std::slice::from_raw_parts_mut(start, self.columns) }
     }
 }
 

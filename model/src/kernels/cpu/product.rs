@@ -2,15 +2,16 @@
 #![allow(unsafe_code)]
 
 use std::cell::RefCell;
+use std::ops::Range;
 
 use rayon::prelude::*;
 
 use super::bf16::{self, Format, Narrowed};
 use super::buffer::{Buffer, Scratch};
 use super::math::add_scaled;
-use super::matrix::{Matrix, MatrixMut, blocks};
+use super::matrix::{Matrix, MatrixMut, Unwritten, blocks};
 use super::simd::{prefetch, transpose, vectorised};
-use super::tile::{Cells, Store, TILE_ROWS, multiply, tile_columns};
+use super::tile::{Cells, Store, TILE_ROWS, multiply, multiply_into, tile_columns};
 
 /// A packed block of the right operand, `DEPTH × WIDTH`, stays in a core's second-level cache
 /// while the whole left operand streams past it.
@@ -49,24 +50,16 @@ fn product_of(left: Matrix<'_>, right: Matrix<'_>, bias: Option<&[f32]>, cells: 
     assert!(depth > 0);
     // Not zeroed: a pass over every gradient and activation is a thirtieth of a training step.
     let mut values = Vec::with_capacity(rows * columns);
-    // SAFETY: `fill` overwrites each cell with its first slab's product before it reads the cell,
-    // and its shares cover the whole matrix.
-    unsafe {
-        let spare = &mut values.spare_capacity_mut()[..rows * columns];
-        fill(
-            MatrixMut::unwritten(spare, columns),
-            left,
-            right,
-            bias,
-            cells,
-        );
-        values.set_len(rows * columns);
-    }
+    let output = Unwritten::new(&mut values.spare_capacity_mut()[..rows * columns], columns);
+    fill(output, left, right, bias, cells);
+    // SAFETY: `fill` has written every cell.
+    unsafe { values.set_len(rows * columns) };
     Buffer::new(values, [rows, columns])
 }
 
+/// Writes every cell: the shares cover the matrix, and the depth is not 0.
 fn fill(
-    mut output: MatrixMut<'_>,
+    mut output: Unwritten<'_>,
     left: Matrix<'_>,
     right: Matrix<'_>,
     bias: Option<&[f32]>,
@@ -104,7 +97,7 @@ fn fill(
 }
 
 fn fill_share(
-    mut output: MatrixMut<'_>,
+    mut output: Unwritten<'_>,
     left: Matrix<'_>,
     right: Matrix<'_>,
     bias: Option<&[f32]>,
@@ -115,11 +108,6 @@ fn fill_share(
     let panels = blocks(0..columns, tile_columns());
     for slab in blocks(0..depth, depth.div_ceil(depth.div_ceil(DEPTH))) {
         let deep = slab.len();
-        let store = if slab.start == 0 {
-            Store::Overwrite
-        } else {
-            Store::Add
-        };
         let packed = right_scratch.take(deep * columns);
         pack_panels(packed, right.rows(slab.clone()));
         for group in blocks(0..rows, GROUP) {
@@ -130,19 +118,35 @@ fn fill_share(
                 copy_rows(copy, left.transposed());
                 left = Matrix::new(copy, group.len()).transposed();
             }
-            for panel in panels.clone() {
-                let right = Matrix::new(&packed[panel.start * deep..panel.end * deep], panel.len());
-                multiply(
-                    output.block(group.clone(), panel),
-                    left,
-                    right,
-                    store,
-                    cells,
-                );
+            let (mut band, rows) = (output.block(group.clone(), 0..columns), 0..group.len());
+            let right = |panel: &Range<usize>| {
+                Matrix::new(&packed[panel.start * deep..panel.end * deep], panel.len())
+            };
+            if slab.start == 0 {
+                for panel in panels.clone() {
+                    multiply_into(
+                        band.block(rows.clone(), panel.clone()),
+                        left,
+                        right(&panel),
+                        cells,
+                    );
+                }
             }
-            if let Some(bias) = bias.filter(|_| slab.start == 0) {
-                vectorised!(for row in group {
-                    add_scaled(output.row(row), 1.0, bias);
+            // SAFETY: the first slab's panels have covered these rows.
+            let mut band = unsafe { band.assume_written() };
+            if slab.start > 0 {
+                for panel in panels.clone() {
+                    multiply(
+                        band.block(rows.clone(), panel.clone()),
+                        left,
+                        right(&panel),
+                        Store::Add,
+                        cells,
+                    );
+                }
+            } else if let Some(bias) = bias {
+                vectorised!(for row in rows {
+                    add_scaled(band.row(row), 1.0, bias);
                 });
             }
         }

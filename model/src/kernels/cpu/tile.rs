@@ -3,7 +3,7 @@
 
 use pulp::{Simd, WithSimd};
 
-use super::matrix::{Matrix, MatrixMut};
+use super::matrix::{Matrix, MatrixMut, Unwritten};
 use super::simd::{arch, prefetch};
 
 /// Rows of a full tile. With `vectors` columns, its sums take three quarters of the registers.
@@ -42,31 +42,18 @@ pub enum Cells {
 /// `output = left · right` or `output += left · right` on one thread, for operands that fit the
 /// cache. `left` may have any strides; the rows of `right` are contiguous.
 pub fn multiply(
-    mut output: MatrixMut<'_>,
+    output: MatrixMut<'_>,
     left: Matrix<'_>,
     right: Matrix<'_>,
     store: Store,
     cells: Cells,
 ) {
-    let ((rows, depth), columns) = (left.shape(), right.shape().1);
-    assert!(right.shape().0 == depth && output.shape() == (rows, columns));
-    assert!(right.has_contiguous_rows());
-    let operands = Operands {
-        output: output.as_mut_ptr(),
-        output_stride: output.row_stride(),
-        left: left.as_ptr(),
-        left_strides: left.strides(),
-        right: right.as_ptr(),
-        right_stride: right.strides().0,
-        rows,
-        depth,
-        columns,
-        store,
-    };
-    match cells {
-        Cells::F32 => arch().dispatch(operands),
-        Cells::Pairs => multiply_pairs(operands),
-    }
+    Operands::new(output, left, right, store).run(cells);
+}
+
+/// `output = left · right`, which writes every cell and reads none.
+pub fn multiply_into(output: Unwritten<'_>, left: Matrix<'_>, right: Matrix<'_>, cells: Cells) {
+    Operands::new(output, left, right, Store::Overwrite).run(cells);
 }
 
 /// How a vector of products joins a vector of sums.
@@ -124,7 +111,7 @@ fn multiply_pairs(_: Operands) {
     unreachable!("operands are paired only where `has_bf16`")
 }
 
-/// Made only by `multiply`, from views that outlive it and whose shapes it has checked.
+/// Run at once by the two functions above, while the views that it was made of are borrowed.
 struct Operands {
     output: *mut f32,
     output_stride: usize,
@@ -148,6 +135,37 @@ impl WithSimd for Operands {
 }
 
 impl Operands {
+    /// `Cell` is `f32`, or `MaybeUninit<f32>` if the output is overwritten.
+    fn new<Cell>(
+        mut output: MatrixMut<'_, Cell>,
+        left: Matrix<'_>,
+        right: Matrix<'_>,
+        store: Store,
+    ) -> Self {
+        let ((rows, depth), columns) = (left.shape(), right.shape().1);
+        assert!(right.shape().0 == depth && output.shape() == (rows, columns));
+        assert!(right.has_contiguous_rows());
+        Self {
+            output: output.as_mut_ptr().cast(),
+            output_stride: output.row_stride(),
+            left: left.as_ptr(),
+            left_strides: left.strides(),
+            right: right.as_ptr(),
+            right_stride: right.strides().0,
+            rows,
+            depth,
+            columns,
+            store,
+        }
+    }
+
+    fn run(self, cells: Cells) {
+        match cells {
+            Cells::F32 => arch().dispatch(self),
+            Cells::Pairs => multiply_pairs(self),
+        }
+    }
+
     #[inline(always)]
     fn strips<S: Simd>(&self, simd: S, rule: impl Accumulate<S>) {
         let mut column = 0;
@@ -232,7 +250,8 @@ impl Operands {
                         sum = simd.add_f32s(sum, load::<S, PARTIAL>(simd, cell, lanes));
                     }
                     if PARTIAL {
-                        simd.partial_store_f32s(std::slice::from_raw_parts_mut(cell, lanes), sum);
+                        // Not through a slice, which must not be made of unwritten cells.
+                        cell.copy_from_nonoverlapping((&raw const sum).cast(), lanes);
                     } else {
                         cell.cast::<S::f32s>().write_unaligned(sum);
                     }
