@@ -15,6 +15,9 @@ from tokenizers import Tokenizer
 
 ROOT = Path(__file__).resolve().parent.parent
 BART = "facebook/bart-base"
+# glibc then keeps freed memory for the peer, as paperdeck's allocator does. Without it, PyTorch
+# spends much of a step on page faults.
+KEEP_FREED_MEMORY = ["MALLOC_MMAP_MAX_=0", f"MALLOC_TRIM_THRESHOLD_={1 << 36}"]
 
 
 @dataclass
@@ -94,7 +97,7 @@ class Harness:
         }
         path = self.folder / "job.json"
         path.write_text(json.dumps(job | more, default=str))
-        peer = [sys.executable, ROOT / "benches/peers.py", runner]
+        peer = ["env", *KEEP_FREED_MEMORY, sys.executable, ROOT / "benches/peers.py", runner]
         output, measured = run(
             *([self.programs["worker"]] if runner == "paperdeck" else peer), path
         )
@@ -107,7 +110,7 @@ class Harness:
         return max(self.job("paperdeck", "peak", 2, 2)[0])
 
     def train(
-        self, source: int, target: int, steps: int, batch: int = 1, recompute: bool = False
+        self, source: int, target: int, steps: int, batch: int = 1, **keys: str
     ) -> Measured:
         """The `train` command itself, so the memory includes loading and saving."""
         settings = {
@@ -116,8 +119,7 @@ class Harness:
             "batch_size": batch,
             "max_source_tokens": source,
             "max_target_tokens": target,
-            "recompute": str(recompute).lower(),
-        }
+        } | keys
         flags = [f"--set={key}={value}" for key, value in settings.items()]
         with tempfile.TemporaryDirectory(dir=self.folder) as output:
             pairs = self.pairs(source, target, batch)

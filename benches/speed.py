@@ -29,14 +29,21 @@ def compare(work: str, ours: Measured, peer: str, theirs: Measured, note: str = 
 
 
 def train(harness: Harness, _: Path | None) -> Rows:
-    for source, target in [(900, 128), (3400, 512)]:
+    for source, target, batch in [(3400, 512, 1), (900, 128, 1), (64, 16, 32)]:
         peak = harness.peak_flops()
         # More steps than the peer, whose first is its only slow one: our heap grows for a few.
-        ours = harness.train(source, target, 3 * harness.repeats)
-        theirs = harness.measure("transformers", "train", source, target)
-        share = harness.step_flops(source, target) / ours.seconds / peak
+        ours = harness.train(source, target, 3 * harness.repeats, batch)
+        theirs = harness.measure("transformers", "train", source, target, batch=batch)
+        share = batch * harness.step_flops(source, target) / ours.seconds / peak
         note = f", {share:.0%} of the peak of {peak / 1e9:.0f} GFLOPS"
-        yield compare(f"Training step, {source:,} / {target}", ours, "transformers", theirs, note)
+        work = f"Training step, batch {batch} at {source:,} / {target}"
+        yield compare(work, ours, "transformers", theirs, note)
+
+
+def bf16(harness: Harness, _: Path | None) -> Rows:
+    ours = harness.train(3400, 512, 3 * harness.repeats, precision="bf16")
+    theirs = harness.measure("transformers", "train", 3400, 512, precision="bf16")
+    yield compare("Training step in bf16, 3,400 / 512", ours, "transformers", theirs)
 
 
 def memory(harness: Harness, _: Path | None) -> Rows:
@@ -46,7 +53,7 @@ def memory(harness: Harness, _: Path | None) -> Rows:
         "",
         "",
     ]
-    recomputed = harness.train(16384, 512, harness.repeats, recompute=True)
+    recomputed = harness.train(16384, 512, harness.repeats, recompute="true")
     yield ["Training step, 16,384 / 512, `recompute`", show(recomputed), "", ""]
 
 
@@ -99,7 +106,7 @@ def evaluate(harness: Harness, dataset: Path | None) -> Rows:
 
 
 GROUPS: dict[str, Callable[[Harness, Path | None], Rows]] = {
-    group.__name__: group for group in (train, memory, beams, bart, encoder, start, evaluate)
+    group.__name__: group for group in (train, bf16, memory, beams, bart, encoder, start, evaluate)
 }
 
 

@@ -31,8 +31,8 @@ pub fn predict(system: &System, entries: &[Entry]) -> Result<Vec<Prediction>> {
         entries,
         shown_bullets,
         |_| false,
-        |part, bullets| {
-            parts.insert(part, bullets);
+        |slot, bullets| {
+            parts.insert(slot, bullets);
             Ok(())
         },
     )?;
@@ -63,7 +63,7 @@ pub fn predict_into(system: &System, entries: &[Entry], output: &Path) -> Result
     system.write(
         entries,
         shown_bullets,
-        |part| done.contains_key(&part),
+        |slot| done.contains_key(&slot),
         |(paper, place), bullets| {
             let journal = match &mut journal {
                 Some(journal) => journal,
@@ -92,7 +92,7 @@ pub fn predict_into(system: &System, entries: &[Entry], output: &Path) -> Result
     Ok(())
 }
 
-/// The bullets that `slides` shows of `ranked`.
+/// Those of `ranked` that `slides` shows.
 fn shown_bullets(paper: &Document, ranked: &RankedBullets, rules: Rules) -> Summary {
     let deck = compose(paper, ranked, rules, Length::default(), None).deck;
     let mut summary = Summary::default();

@@ -119,6 +119,12 @@ impl Dataset {
         .collect()
     }
 
+    /// The files that hold this dataset in `folder`.
+    pub fn files(&self, folder: &Path) -> impl Iterator<Item = PathBuf> {
+        let splits = self.splits.keys().map(|split| split.file(folder));
+        splits.chain([folder.join(MANIFEST)])
+    }
+
     pub fn load(folder: &Path) -> Result<Self, FileError> {
         let path = folder.join(MANIFEST);
         if !path.exists() {

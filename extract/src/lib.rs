@@ -1,5 +1,5 @@
 //! Internal to paperdeck, with no stable API: picking a paper's sentences and passages by their
-//! words, with no network.
+//! words, with no neural network.
 
 mod alignment;
 mod coverage;

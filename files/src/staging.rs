@@ -2,18 +2,26 @@
 //!
 //! Each is locked by the process that writes it. The system lets go of the lock however that
 //! process ends, so one that can be locked was left by a killed process, and is cleared away.
+//! A cluster's file system may keep each host's locks apart, so the name also tells the host.
 
 use std::collections::BTreeSet;
 use std::fs::{self, File};
 use std::io;
 use std::path::{Path, PathBuf};
-use std::sync::{Mutex, PoisonError};
+use std::sync::{LazyLock, Mutex, PoisonError};
+use std::time::Duration;
 
 use tempfile::{Builder, NamedTempFile, TempDir};
 
 pub(crate) const PREFIX: &str = ".paperdeck-";
 /// With the prefix, no name that a user would choose.
 const SUFFIX: &str = ".unfinished";
+static OWN_SUFFIX: LazyLock<String> = LazyLock::new(|| {
+    let host = fs::read("/proc/sys/kernel/hostname").unwrap_or_default();
+    format!("-{:08x}{SUFFIX}", crc32c::crc32c(&host))
+});
+/// Longer than another host takes to write one file.
+const ELSEWHERE_AT_MOST: Duration = Duration::from_secs(3600);
 
 pub(crate) fn file_in(folder: &Path) -> io::Result<NamedTempFile> {
     clear_abandoned_once(folder);
@@ -52,7 +60,15 @@ pub fn is_staged(path: &Path) -> bool {
 pub(crate) fn abandoned(path: &Path) -> Option<File> {
     let is_ours = is_staged(path) && path.to_string_lossy().ends_with(SUFFIX);
     let handle = is_ours.then(|| File::open(path).ok())??;
-    handle.try_lock().is_ok().then_some(handle)
+    let age = handle
+        .metadata()
+        .ok()?
+        .modified()
+        .ok()?
+        .elapsed()
+        .unwrap_or_default();
+    let is_in_sight = path.to_string_lossy().ends_with(&*OWN_SUFFIX) || age > ELSEWHERE_AT_MOST;
+    (is_in_sight && handle.try_lock().is_ok()).then_some(handle)
 }
 
 /// Once, so that writing many files does not list their folder as often.
@@ -87,7 +103,7 @@ fn remove(path: &Path) {
 /// `mode` is narrowed by the umask, as for any new file; tempfile's own default is owner-only.
 fn builder(mode: u32) -> Builder<'static, 'static> {
     let mut builder = Builder::new();
-    builder.prefix(PREFIX).suffix(SUFFIX);
+    builder.prefix(PREFIX).suffix(&*OWN_SUFFIX);
     #[cfg(unix)]
     builder.permissions(std::os::unix::fs::PermissionsExt::from_mode(mode));
     #[cfg(not(unix))]

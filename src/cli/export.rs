@@ -6,7 +6,7 @@ use paperdeck_checkpoints::{
 };
 use paperdeck_data::Topic;
 use paperdeck_extract::{Forecast, Ranker};
-use paperdeck_files::{FileError, StagedFolder, ensure_vacant};
+use paperdeck_files::{FileError, StagedFolder, ensure_vacant, resolved};
 use paperdeck_model::EncoderAttention;
 use paperdeck_systems::{
     ModelKind, Models, Preprocessing, StoredRetriever, StoredScorer, locate, locate_one,
@@ -45,7 +45,7 @@ impl Args {
             let target = subfolder(staged.path(), name)?;
             match ModelKind::of(source) {
                 ModelKind::Retriever => StoredRetriever::export(source, &target)?,
-                ModelKind::Writer if self.adapters => {
+                ModelKind::Seq2Seq if self.adapters => {
                     self.write_adapter(source, &target, staged.path(), &mut base)?
                 }
                 ModelKind::Scorer | ModelKind::Ranker | ModelKind::Forecast if self.adapters => {
@@ -57,7 +57,7 @@ impl Args {
                 ModelKind::Scorer => StoredScorer::export(source, &target)?,
                 ModelKind::Ranker => Ranker::load(source)?.save(&target)?,
                 ModelKind::Forecast => Forecast::load(source)?.save(&target)?,
-                ModelKind::Writer => {
+                ModelKind::Seq2Seq => {
                     let merged = Checkpoint::load(source)?;
                     warn_of_dilation(&merged.description, source);
                     merged.description.save(&merged.weights, &target)?;
@@ -109,7 +109,7 @@ impl Args {
             None => description.save(&weights, &subfolder(root, BASE_FOLDER)?)?,
         }
         *written = Some(shared);
-        let name = std::path::absolute(self.output.join(BASE_FOLDER))?
+        let name = resolved(&self.output.join(BASE_FOLDER))
             .display()
             .to_string();
         let base = Base {

@@ -4,7 +4,7 @@ use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Result, bail, ensure};
-use paperdeck_files::resolved;
+use paperdeck_files::{read_text, resolved};
 
 /// A kind of folder, the files that mark it, and its other files. `*` stands for any start.
 const STORED: [(&str, &str, &str); 4] = [
@@ -18,7 +18,7 @@ const STORED: [(&str, &str, &str); 4] = [
     (
         "the run",
         "run.json",
-        "config.toml examples.json metrics.jsonl validation.jsonl samples.jsonl loss.svg recall.json \
+        "config.toml metrics.jsonl validation.jsonl samples.jsonl loss.svg recall.json \
          events.out.tfevents.paperdeck",
     ),
     (
@@ -34,12 +34,16 @@ const STORED: [(&str, &str, &str); 4] = [
 ];
 
 /// The files that a command reads.
-#[derive(Default)]
 pub struct Inputs(HashSet<PathBuf>);
 
 impl Inputs {
-    pub fn new<'a>(paths: impl IntoIterator<Item = &'a Path>) -> Self {
-        Self(paths.into_iter().map(resolved).collect())
+    pub fn new(paths: impl IntoIterator<Item = impl AsRef<Path>>) -> Self {
+        Self(
+            paths
+                .into_iter()
+                .map(|path| resolved(path.as_ref()))
+                .collect(),
+        )
     }
 
     /// A model reads its base, and a run its data, so no stored folder's file is replaced either.
@@ -70,14 +74,19 @@ fn stored_kind(file: &Path) -> Option<&'static str> {
         Some(ending) => name.ends_with(ending),
         None => name == pattern,
     };
+    let is_there = |other: &str| other != name && file.with_file_name(other).is_file();
     let found = STORED.iter().find(|(_, marks, others)| {
-        marks
-            .split(' ')
-            .any(|mark| file.with_file_name(mark).is_file())
-            && marks
-                .split(' ')
-                .chain(others.split_whitespace())
-                .any(is_named)
+        let (mut marks, mut others) = (marks.split(' '), others.split_whitespace());
+        match marks.clone().any(|mark| mark == name) {
+            // Alone, it may as well be an earlier output of that name.
+            true => others.any(is_there) || holds_a_ranker(file),
+            false => marks.any(is_there) && others.any(is_named),
+        }
     });
     found.map(|(kind, ..)| *kind)
+}
+
+/// As a ranker and a forecast do, which are one file each.
+fn holds_a_ranker(file: &Path) -> bool {
+    read_text(file).is_ok_and(|text| text.contains("\"penalty\":"))
 }

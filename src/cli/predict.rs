@@ -25,7 +25,7 @@ pub struct Args {
     #[arg(long, short, value_name = "PREDICTIONS")]
     output: PathBuf,
     /// How headings become topics [default: as in the model's training; thesis for `lead` and untrained
-    /// networks; default for systems with no network]
+    /// networks; default for systems that are not neural]
     #[arg(long)]
     rules: Option<RulesFlag>,
     #[command(flatten)]
@@ -76,7 +76,7 @@ impl Args {
     pub fn run(self, backend: BackendKind) -> Result<()> {
         let dataset = self.papers.load()?;
         let entries = dataset.split(self.papers.split);
-        Inputs::default().ensure_spared(&self.output)?;
+        Inputs::new(dataset.files(&self.papers.data)).ensure_spared(&self.output)?;
         let options = Options {
             runtime: self.precision.on(backend),
             purpose: Purpose::Scoring,

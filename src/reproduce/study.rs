@@ -5,6 +5,7 @@ use std::path::PathBuf;
 use anyhow::Result;
 use clap::ValueEnum;
 use paperdeck_data::{Dataset, Split, Topic};
+use paperdeck_files::resolved;
 use paperdeck_model::BackendKind;
 use paperdeck_train::Corpus;
 use serde::{Deserialize, Serialize};
@@ -41,7 +42,7 @@ impl Study {
     ) -> Result<Self> {
         let checksum = crc32c::crc32c(&serde_json::to_vec(&Vec::from_iter(dataset.entries()))?);
         // A tiny model's path is in its config, which must not depend on how this was typed.
-        let folder = std::path::absolute(folder)?;
+        let folder = resolved(&folder);
         let topics = Topic::ALL.into();
         let corpus = Corpus::Papers { dataset, topics };
         Ok(Self {

@@ -43,7 +43,7 @@ pub fn locate_one(name: &str, topic: Option<Topic>) -> Result<PathBuf> {
         }
         Models::One(folder) => {
             ensure!(
-                ModelKind::of(&folder) == ModelKind::Writer,
+                ModelKind::of(&folder) == ModelKind::Seq2Seq,
                 "{name} picks or finds text and writes none; `predict`, `slides` and `export` take it, without --topic"
             );
             let own = Preprocessing::load(&folder)?.and_then(|preprocessing| preprocessing.topic);

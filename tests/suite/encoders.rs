@@ -128,7 +128,7 @@ fn scorers_and_retriever<B: TrainingBackend>() {
     let window = Window {
         sentences: case.texts(),
         context: 2,
-        places: places
+        positions: places
             .map(|(in_paper, in_section)| SentencePosition {
                 in_paper,
                 in_section,

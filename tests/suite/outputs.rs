@@ -83,17 +83,23 @@ fn no_output_replaces_a_part_of_a_model_run_or_dataset() {
     sandbox.copy("led", "led");
     sandbox.copy("version-1/stopped-run", "run");
     sandbox.copy("version-1/dataset", "data");
+    sandbox.copy("version-1/systems/ranker", "ranker");
     let predict = "predict --model led --data data --split test --max-length 4 -o";
     for (call, file) in [
         (predict, "led/config.json"),
         (predict, "led/model.safetensors"),
+        (predict, "ranker/ranker.json"),
         (predict, "run/metrics.jsonl"),
         (predict, "run/checkpoints/step-7/state.json"),
         (predict, "data/train.jsonl"),
         ("slides paper.md --model led -o", "led/tokenizer.json"),
         ("data stats data --tokenizer led --plot", "run/loss.svg"),
     ] {
-        sandbox.fails_sparing(file, &format!("{call} new/../{file}"), &["is part of"]);
+        sandbox.fails_sparing(
+            file,
+            &format!("{call} new/../{file}"),
+            &["will not be overwritten"],
+        );
     }
     sandbox.write("out.jsonl.partial", "my notes");
     sandbox.fails_sparing(
@@ -103,6 +109,7 @@ fn no_output_replaces_a_part_of_a_model_run_or_dataset() {
     );
     for _ in 0..2 {
         sandbox.succeeds(&format!("{predict} led/test.jsonl"));
+        sandbox.succeeds(&format!("{predict} ranker.json"));
     }
 }
 

@@ -400,7 +400,7 @@ fn a_run_goes_on_with_the_examples_that_it_began_with() {
             )
         });
         assert!(resumed == unbroken && resumed != other);
-        assert!(!sandbox.path("run/examples.json").exists());
+        assert!(!sandbox.path("run/checkpoints/examples.json").exists());
     }
 }
 
@@ -409,7 +409,7 @@ fn a_version_1_run_whose_examples_have_changed_resumes_with_a_warning() {
     for (data, is_warned) in [("then", false), ("now", true)] {
         let sandbox = Sandbox::new();
         let on = stopped_before_the_papers_change(&sandbox, BY_SECTION);
-        fs::remove_file(sandbox.path("run/examples.json")).unwrap();
+        fs::remove_file(sandbox.path("run/checkpoints/examples.json")).unwrap();
         sandbox.edit_json("run/run.json", |manifest| {
             manifest["format_version"] = json!(1);
             manifest.as_object_mut().unwrap().remove("papers");

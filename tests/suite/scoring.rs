@@ -181,6 +181,6 @@ fn predict_resumes_its_own_work_and_keeps_earlier_output_until_done() {
     );
     sandbox.fails(
         &format!("predict --model lead {SPLIT} -o dataset/test.jsonl"),
-        &["part of the dataset"],
+        &["is an input"],
     );
 }

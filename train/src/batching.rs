@@ -13,7 +13,7 @@ const BUCKET_STEPS: usize = 50;
 /// The examples of one optimiser step, or of one validation batch.
 #[derive(Clone)]
 pub struct Batch {
-    /// Its step's, from 1 and counted through all epochs.
+    /// The step's number, from 1, counted through all epochs.
     pub number: usize,
     /// Their indices in the split.
     pub examples: Vec<usize>,

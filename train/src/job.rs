@@ -75,7 +75,10 @@ impl Job {
         let sizes = self.task.sizes();
         match restored {
             Ok(()) => {}
-            Err(_) if earlier.has_examples(&sizes) => self.task.keep_examples(&path)?,
+            Err(_) if earlier.has_examples(&sizes) => {
+                self.task.keep_examples(&path)?;
+                run.rewrite_manifest(&self.inputs)?;
+            }
             Err(error) => {
                 let cause = match earlier.papers {
                     Some(_) => error.to_string(),

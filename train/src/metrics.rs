@@ -51,6 +51,10 @@ impl Metrics {
             (Criterion::RougeL, Some(means)) => means.rouge_l,
             _ => -metrics.loss,
         };
+        // A version-1 run may go on with other targets, whose losses do not compare with the old.
+        if self.tokens != other.tokens {
+            return true;
+        }
         // The loss decides while ROUGE is level, as it is at 0 early on.
         (merit(self), -self.loss) > (merit(other), -other.loss)
     }

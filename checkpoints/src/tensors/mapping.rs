@@ -5,9 +5,7 @@ use std::path::{Path, PathBuf};
 
 use memmap2::Mmap;
 use paperdeck_files::FileError;
-use rayon::prelude::*;
 use safetensors::{Dtype, SafeTensors};
-use serde::Deserialize;
 
 use super::stored::{Element, Stored};
 

@@ -9,7 +9,7 @@ mod xml;
 
 use std::path::Path;
 
-use paperdeck_files::{FileError, read_text, write_atomically};
+use paperdeck_files::{FileError, read_text, resolved, write_atomically};
 
 pub use self::pptx::Template;
 use crate::deck::Deck;
@@ -86,7 +86,7 @@ impl Deck {
             for picture in self.slides.iter().filter_map(|it| it.figure.as_ref()) {
                 let file = path.with_file_name(&folder).join(picture.file_name());
                 // The name is the picture's checksum, so one that differs has been touched up.
-                if !file.exists() {
+                if !resolved(&file).exists() {
                     write_atomically(&file, &picture.png)?;
                 }
             }

@@ -1,7 +1,5 @@
 //! Words as numbers, which compare quickly.
 
-use rayon::prelude::*;
-
 /// A word, as its index among the distinct words of the two texts being compared.
 pub type Word = u32;
 

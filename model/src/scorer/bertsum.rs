@@ -39,6 +39,6 @@ impl<B: Kernels> BertSum<B> {
             },
         );
         self.output
-            .forward(every.narrow(0, window.context, window.places.len()))
+            .forward(every.narrow(0, window.context, window.positions.len()))
     }
 }

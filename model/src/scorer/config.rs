@@ -2,7 +2,6 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::kernels::Kernels;
 use crate::layers::LayerShape;
 use crate::{BertConfig, Chunking, StackConfig};
 

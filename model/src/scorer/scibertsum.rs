@@ -92,7 +92,7 @@ impl<B: Kernels> SciBertSum<B> {
 
     /// `[S, W]` to `[N, 1]`.
     pub fn forward(&self, vectors: Tensor<B, 2>, window: &Window, noise: Noise) -> Tensor<B, 2> {
-        let (all, count) = (window.sentences.len(), window.places.len());
+        let (all, count) = (window.sentences.len(), window.positions.len());
         let spans = [Span {
             globals: window.globals.clone(),
             ..Span::new(all, all)
@@ -105,9 +105,9 @@ impl<B: Kernels> SciBertSum<B> {
         let sections = rows(&window.sentences, SECTIONS, |it| it.section as usize);
 
         let lengths = rows(window.scored(), LENGTHS, |it| it.ids.len());
-        let places = rows(&window.places, PLACES_IN_SECTION, |it| it.in_section);
-        let positions =
-            self.position_table.forward(&window.positions()) + self.place_table.forward(&places);
+        let places = rows(&window.positions, PLACES_IN_SECTION, |it| it.in_section);
+        let positions = self.position_table.forward(&window.position_rows())
+            + self.place_table.forward(&places);
         let correlations = (self.correlation_form.of(sentences.clone(), every.clone())).tanh();
         let terms = [
             (&self.length, self.length_table.forward(&lengths)),

@@ -87,17 +87,17 @@ impl<B: Kernels> SummaRunner<B> {
         let states = self.sentences.forward(pooled, &[&in_order]);
 
         let document = self.document.forward(states.clone().mean_dim(0)).tanh();
-        let count = window.places.len();
+        let count = window.positions.len();
         let sentences = (self
             .sentence
             .forward(states.narrow(0, window.context, count)))
         .tanh();
-        let segments = rows(&window.places, SEGMENTS, |it| {
+        let segments = rows(&window.positions, SEGMENTS, |it| {
             (it.share * SEGMENTS as f32) as usize
         });
         let described = vec![
             sentences.clone(),
-            self.position_table.forward(&window.positions()),
+            self.position_table.forward(&window.position_rows()),
             self.segment_table.forward(&segments),
         ];
         let salience = (self.salience.forward(sentences.clone()) * document).sum_dim(1);

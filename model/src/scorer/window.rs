@@ -1,6 +1,5 @@
 //! The sentences that a scorer reads at once.
 
-use burn::module::Module;
 use serde::{Deserialize, Serialize};
 
 use crate::{HostTensor, Text};
@@ -27,7 +26,7 @@ pub struct Window {
     pub sentences: Vec<Text>,
     pub context: usize,
     /// For each sentence to be scored.
-    pub places: Vec<SentencePosition>,
+    pub positions: Vec<SentencePosition>,
     pub labels: Vec<f32>,
     /// Sorted places in `sentences` of those that attend, and are attended to, everywhere.
     pub globals: Vec<usize>,
@@ -45,8 +44,8 @@ impl Window {
         &self.sentences[self.context..]
     }
 
-    pub(super) fn positions(&self) -> Vec<u32> {
-        rows(&self.places, POSITIONS, |place| place.in_paper)
+    pub(super) fn position_rows(&self) -> Vec<u32> {
+        rows(&self.positions, POSITIONS, |place| place.in_paper)
     }
 }
 

@@ -2,6 +2,7 @@ use std::path::PathBuf;
 use std::time::Duration;
 
 use anyhow::{Result, ensure};
+use paperdeck_files::resolved;
 use paperdeck_readers::collect::{Crawl, Tally, VOLUMES};
 
 use crate::cli::output::print;
@@ -41,7 +42,7 @@ impl Args {
     pub fn run(self) -> Result<()> {
         let crawl = Crawl {
             volumes: &self.volumes,
-            output: &self.output,
+            output: &resolved(&self.output),
             site: self.url.as_deref(),
             volumes_site: &self.volumes_url,
             pause: self.delay,

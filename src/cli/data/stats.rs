@@ -36,7 +36,7 @@ impl Args {
     pub fn run(self) -> Result<()> {
         let dataset = builtin::dataset(&self.dataset)?;
         if let Some(path) = &self.plot {
-            Inputs::default().ensure_spared(path)?;
+            Inputs::new(dataset.files(&self.dataset)).ensure_spared(path)?;
             plot(&dataset, self.rules.into(), path)?;
         }
         let folder = Hub::from_environment().locate(&self.tokenizer, Parts::WithoutWeights)?;

@@ -19,7 +19,7 @@ pub use windows::Reading;
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum ModelKind {
     /// An encoder-decoder, or an adapter for one.
-    Writer,
+    Seq2Seq,
     Scorer,
     Ranker,
     Forecast,
@@ -35,6 +35,6 @@ impl ModelKind {
             (StoredRetriever::FILE, Self::Retriever),
         ];
         let found = marks.into_iter().find(|it| folder.join(it.0).is_file());
-        found.map_or(Self::Writer, |it| it.1)
+        found.map_or(Self::Seq2Seq, |it| it.1)
     }
 }

@@ -99,7 +99,7 @@ impl Found {
         Self { query, passages }
     }
 
-    /// By BM25, with no network.
+    /// By BM25, with no neural network.
     pub fn by_words(passages: &Passages, titles: &[&str]) -> Vec<Self> {
         let collection = passages.collection();
         let queries = titles.iter().map(|it| passages.query(it));

@@ -62,12 +62,12 @@ impl Reading {
             .div_ceil(count.div_ceil(self.max_sentences.max(1)).max(1))
             .max(1);
         let windows = placed.chunks(size).map(|part| {
-            let (own, places): (Vec<_>, _) = part.iter().cloned().unzip();
+            let (own, positions): (Vec<_>, _) = part.iter().cloned().unzip();
             Window {
                 globals: self.globals(context.len() + own.len()),
                 sentences: [context.clone(), own].concat(),
                 context: context.len(),
-                places,
+                positions,
                 ..Window::default()
             }
         });

@@ -255,7 +255,7 @@ impl Pipeline {
             } => Self::D2s(D2s::open(retriever, generator)?),
             Models::ByTopic(folders) => Self::ByTopic(ByTopic::open(name, folders)?),
             Models::One(folder) => match ModelKind::of(&folder) {
-                ModelKind::Writer => Self::ByTopic(ByTopic::of_one(name, &folder)?),
+                ModelKind::Seq2Seq => Self::ByTopic(ByTopic::of_one(name, &folder)?),
                 ModelKind::Scorer => Self::Picker(Picker::scorer(folder)?),
                 ModelKind::Ranker => Self::Picker(Picker::ranker(&folder)?),
                 ModelKind::Forecast => Self::Forecaster(Forecaster::open(&folder)?),

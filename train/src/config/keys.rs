@@ -38,9 +38,9 @@ impl Precision {
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
 pub enum SystemKind {
-    /// A writer for each topic, or one for a list of pairs.
+    /// An encoder-decoder for each topic, or one for a list of pairs.
     Imrad,
-    /// One writer, which reads a section at a time.
+    /// One encoder-decoder, which reads a section at a time.
     Sections,
     D2s,
     SciBertSum,

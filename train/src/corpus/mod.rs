@@ -4,7 +4,6 @@ mod raw_pair;
 mod text_pairs;
 
 use paperdeck_data::{Dataset, Label, Pair, Split, Topic};
-use rayon::prelude::*;
 
 pub use self::text_pairs::TextPairs;
 pub(crate) use raw_pair::RawPair;

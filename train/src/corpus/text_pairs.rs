@@ -8,7 +8,7 @@ use rayon::prelude::*;
 use super::raw_pair::RawPair;
 use crate::TrainConfig;
 
-/// What one writer learns from.
+/// What one encoder-decoder learns from.
 pub struct TextPairs {
     pub preprocessing: Preprocessing,
     pub train: Vec<Pair>,

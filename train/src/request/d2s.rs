@@ -42,7 +42,7 @@ impl Request<'_> {
         }
         let retriever = Retriever::load(&retriever_run.model(), self.backend)?;
         let (texts, recall) =
-            self.slide_lessons(|passages, titles| retriever.find(passages, titles))?;
+            self.slide_pairs(|passages, titles| retriever.find(passages, titles))?;
         drop(retriever);
         if recall.slides > 0 {
             let (ours, bm25) = (recall.retriever, recall.bm25);
@@ -56,7 +56,7 @@ impl Request<'_> {
     pub(super) fn d2s_stand_ins(&self) -> Result<Vec<Job>, TrainError> {
         let (retrieval, destination, start) = self.d2s_plan(Parts::WithoutWeights)?;
         let (texts, _) =
-            self.slide_lessons(|passages, titles| Ok(Found::by_words(passages, titles)))?;
+            self.slide_pairs(|passages, titles| Ok(Found::by_words(passages, titles)))?;
         Ok(vec![
             retrieval,
             destination.summarisation_job(&start, texts)?,
@@ -110,7 +110,7 @@ impl Request<'_> {
         ))
     }
 
-    fn slide_lessons(
+    fn slide_pairs(
         &self,
         find: impl Fn(&Passages, &[&str]) -> Result<Vec<Found>, TextError>,
     ) -> Result<(TextPairs, Recall), TrainError> {

@@ -84,6 +84,12 @@ impl Request<'_> {
             .transpose()?;
         let Some((run, weights)) = job.run.open(&job.config, &job.inputs)?.zip(weights) else {
             log::info!("{}: has finished already", job.run.folder.display());
+            if !job.run.had_same_data(&job.inputs)? {
+                log::warn!(
+                    "{}: its examples now come out differently; check that this is the dataset that it learnt from",
+                    job.run.folder.display()
+                );
+            }
             return Ok(None);
         };
         job.pin_examples(&run)?;
@@ -106,15 +112,15 @@ impl Request<'_> {
         if let Some(design) = self.config.design() {
             return Ok(vec![self.scoring_job(design, parts)?]);
         }
-        let (config, mut placed) = (&self.writers_config(), Vec::new());
+        let (config, mut planned) = (&self.summarisation_config(), Vec::new());
         for texts in self.texts(config)? {
             let topic = texts.preprocessing.topic;
             let destination = self.destination(&config.for_topic(topic), topic.map(Topic::name))?;
-            placed.push((destination, texts));
+            planned.push((destination, texts));
         }
         let base = Hub::from_environment().locate(&self.config.model, parts)?;
         let models = find_models(&base)?;
-        let jobs = placed.into_iter().map(|(destination, texts)| {
+        let jobs = planned.into_iter().map(|(destination, texts)| {
             let job = destination
                 .summarisation_job(starting_point(&models, &base, &texts.preprocessing)?, texts)?;
             job.check()?;
@@ -124,16 +130,18 @@ impl Request<'_> {
     }
 
     /// A run that was begun before its config had a `[topics]` table goes on without it.
-    fn writers_config(&self) -> TrainConfig {
+    fn summarisation_config(&self) -> TrainConfig {
         let began_without = |topic: Topic| {
-            let run = RunFolder::new(self.output, Some(topic.name()), true);
-            run.ok()
-                .and_then(|it| it.earlier_config())
+            let run = RunFolder::new(self.output, Some(topic.name()), true).ok();
+            run.and_then(|run| run.earlier_config())
                 .is_some_and(|earlier| {
-                    let plain = self
-                        .config
-                        .resolved_for(self.backend, Some(earlier.clone()));
-                    earlier.differences(&plain).is_empty()
+                    let began_with = |config: &TrainConfig| {
+                        let own = config.for_topic(Some(topic));
+                        earlier
+                            .differences(&own.resolved_for(self.backend, Some(earlier.clone())))
+                            .is_empty()
+                    };
+                    began_with(self.config) && !began_with(&self.config.for_topics())
                 })
         };
         match self.corpus {

@@ -181,7 +181,7 @@ impl Checkpoints {
         if let Err(error) = self.prune(usize::MAX, None) {
             log::warn!("{error}");
         }
-        let _ = fs::remove_file(self.run.join(EXAMPLES));
+        let _ = fs::remove_file(self.run.join(CHECKPOINTS).join(EXAMPLES));
         // Left in place if someone has put files of their own there.
         let _ = fs::remove_dir(self.run.join(CHECKPOINTS));
     }

@@ -58,8 +58,11 @@ impl Inputs {
     }
 
     pub fn has_examples(&self, [training, validation]: &[Sizes; 2]) -> bool {
-        let theirs = Self::new(training, validation, None);
-        (self.training, self.validation) == (theirs.training, theirs.validation)
+        self.has_examples_of(&Self::new(training, validation, None))
+    }
+
+    pub fn has_examples_of(&self, other: &Self) -> bool {
+        (self.training, self.validation) == (other.training, other.validation)
     }
 }
 

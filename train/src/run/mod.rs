@@ -39,7 +39,11 @@ pub struct LockedRun {
 impl LockedRun {
     /// The file that keeps its examples, while it lasts.
     pub fn examples(&self) -> PathBuf {
-        self.folder.join(EXAMPLES)
+        self.folder.join(CHECKPOINTS).join(EXAMPLES)
+    }
+
+    pub fn rewrite_manifest(&self, inputs: &Inputs) -> Result<(), FileError> {
+        manifest::write(&self.folder, inputs)
     }
 }
 
@@ -79,6 +83,12 @@ impl RunFolder {
     pub fn earlier_config(&self) -> Option<TrainConfig> {
         let is_resumed = self.resume && self.folder.join(MANIFEST).exists();
         is_resumed.then(|| manifest::read_config(&self.folder).ok())?
+    }
+
+    /// False only for a version-1 run, which cannot tell another dataset from improved rules.
+    pub fn had_same_data(&self, now: &Inputs) -> Result<bool, FileError> {
+        let then = manifest::read(&self.folder)?;
+        Ok(then.papers.is_some() || then.has_examples_of(now))
     }
 
     /// Refuses whatever `open` would refuse of `config` and of `inputs` as far as they are known,

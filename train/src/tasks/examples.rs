@@ -11,7 +11,7 @@ pub struct Splits<T> {
     pub validation: Vec<T>,
 }
 
-/// What the loop knows of a split, whatever its examples are.
+/// What the trainer knows of a split, whatever its examples are.
 #[derive(Clone, Default)]
 pub struct Sizes {
     pub sources: Arc<[usize]>,

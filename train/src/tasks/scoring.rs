@@ -124,7 +124,7 @@ impl Labelled {
         let (mut windows, cuts) = reading.windows(&entry.paper, &pool, bert)?;
         for window in &mut windows {
             window.labels = (window
-                .places
+                .positions
                 .iter()
                 .map(|it| f32::from(chosen.contains(&it.in_paper))))
             .collect();
