@@ -184,6 +184,7 @@ fn is_read(bytes: Vec<u8>, kind: Option<Kind>, systems: &[System]) -> Result<boo
 }
 
 type Edits = Vec<(Index, u8, u8)>;
+type Mutation = fn(&mut Vec<u8>, &Edits);
 
 /// At least `fewest_read` of `cases` mutants must be read, or a reader that refused all would pass.
 #[track_caller]
@@ -207,7 +208,6 @@ fn assert_survives(
         Ok(())
     });
     outcome.unwrap();
-    eprintln!("READ {} of {cases}", read.get());
     assert!(
         read.get() >= fewest_read,
         "only {} of {cases} were read",
@@ -223,13 +223,12 @@ fn mutated(mut bytes: Vec<u8>, edits: &Edits) -> Vec<u8> {
 #[test]
 fn a_mutated_file_is_read_or_refused() {
     for (file, fewest_read) in [
-        ("paper.md", 0),
-        ("paper.txt", 0),
-        ("paper.tei.xml", 0),
-        ("roman.pdf", 0),
-        ("talk.pdf", 0),
-        ("restricted.pdf", 0),
-        ("talk.pptx", 0),
+        ("paper.md", 30),
+        ("paper.txt", 30),
+        ("roman.pdf", 20),
+        ("talk.pdf", 20),
+        ("restricted.pdf", 20),
+        ("talk.pptx", 1),
     ] {
         let bytes = fs::read(fixture("documents").join(file)).unwrap();
         assert_survives(40, fewest_read, None, |edits| mutated(bytes.clone(), edits));
@@ -240,15 +239,56 @@ fn a_mutated_file_is_read_or_refused() {
 #[test]
 fn a_mutated_page_is_read_or_refused() {
     for kind in [None, Some(Kind::Talk)] {
-        assert_survives(128, 0, kind, |edits| mutated(pdf::two_columns(), edits));
+        assert_survives(128, 80, kind, |edits| mutated(pdf::two_columns(), edits));
+    }
+}
+
+/// Mutates only what stands between `>` and `<`, or between quotes, so that most mutants are still XML.
+fn mutate_values(xml: &mut Vec<u8>, edits: &Edits) {
+    for edit in edits {
+        let start = edit.0.index(xml.len());
+        let opens = |pair: &[u8]| pair == b"=\"" || pair[0] == b'>' && pair[1] != b'<';
+        let Some(found) = xml[start..].windows(2).position(opens) else {
+            continue;
+        };
+        let first = start + found + 2;
+        let length = xml[first..]
+            .iter()
+            .take_while(|byte| !b"<\"".contains(byte))
+            .count();
+        let mut value = xml[first..first + length].to_vec();
+        mutate(&mut value, &[*edit]);
+        value.retain(|byte| (b' '..=b'~').contains(byte) && !b"<&\"".contains(byte));
+        xml.splice(first..first + length, value);
+    }
+}
+
+/// Each way to mutate XML, with how many of 40 mutants must be read. Broken markup is refused.
+const XML_MUTATIONS: [(Mutation, u32); 2] =
+    [(|xml, edits| mutate(xml, edits), 0), (mutate_values, 10)];
+
+#[test]
+fn mutated_tei_is_read_or_refused() {
+    for (mutate, fewest_read) in XML_MUTATIONS {
+        assert_survives(40, fewest_read, None, |edits| {
+            let mut xml = fs::read(fixture("documents/paper.tei.xml")).unwrap();
+            mutate(&mut xml, edits);
+            xml
+        });
     }
 }
 
 #[test]
 fn a_mutated_slide_is_read_or_refused() {
     for part in ["/slide2.xml", "/presentation.xml", "/presentation.xml.rels"] {
-        assert_survives(86, 0, None, |edits| {
-            repacked(|name, bytes| mutate(bytes, if name.ends_with(part) { edits } else { &[] }))
-        });
+        for (mutate, fewest_read) in XML_MUTATIONS {
+            assert_survives(40, fewest_read, None, |edits| {
+                repacked(|name, xml| {
+                    if name.ends_with(part) {
+                        mutate(xml, edits);
+                    }
+                })
+            });
+        }
     }
 }

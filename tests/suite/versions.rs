@@ -132,3 +132,33 @@ fn version_1_records_make_a_report() {
         &["| bart | study/models/bart | sciduet, 1 papers | 8 | 502 | 2 | 42 | 5ee27e0 |"],
     );
 }
+
+#[test]
+fn a_version_2_run_resumes_on_the_examples_that_it_kept() {
+    let sandbox = Sandbox::new();
+    for folder in ["bart", "bert", "version-2"] {
+        sandbox.copy(folder, folder);
+    }
+    let unbroken = read_json(&fixture("version-2/unbroken-losses.json"));
+    let d2s = "d2s-cpu --set model=bart --set retriever_model=bert --set max_steps=100 --set max_validation_examples=1 --set max_length=8 --set min_length=2";
+    for (name, config, part) in [
+        ("sections", "version-2/sections/config.toml", ""),
+        ("bertsum", "version-2/bertsum/config.toml", ""),
+        (
+            "d2s",
+            &format!("{d2s} --set validate_every=100"),
+            "retriever",
+        ),
+    ] {
+        let run = format!("version-2/{name}");
+        let output = sandbox.succeeds(&format!(
+            "train {config} --data @version-1/dataset -o {run} --resume"
+        ));
+        assert!(
+            output.stderr.contains("resuming after step") && !output.stderr.contains("differently")
+        );
+        let validations = json_lines(&sandbox.read(&format!("{run}/{part}/validation.jsonl")));
+        let last = numbers(&validations, "loss").pop().unwrap();
+        assert_close(&[last], &[unbroken[name].as_f64().unwrap()], 2e-3, name);
+    }
+}

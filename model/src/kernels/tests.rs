@@ -4,7 +4,6 @@ use std::sync::Arc;
 
 use burn::backend::Autodiff;
 use burn::prelude::{Tensor, TensorData};
-use burn::tensor::FloatDType;
 use burn::tensor::activation::softmax;
 use burn_flex::Flex;
 use proptest::prelude::*;
@@ -275,6 +274,15 @@ fn assert_int8_twins(rows: usize, inputs: usize, outputs: usize) {
     );
 }
 
+fn to_eight_significant_bits(tensor: Tensor<Flex, 2>) -> Tensor<Flex, 2> {
+    let mut host = HostTensor::of(tensor);
+    for value in host.values.iter_mut().filter(|value| **value != 0.0) {
+        let step = 2f32.powi(f64::from(value.abs()).log2().floor() as i32 - 7);
+        *value = (*value / step).round_ties_even() * step;
+    }
+    host.on(&Default::default())
+}
+
 fn banded_span(longest: usize) -> impl Strategy<Value = Span> {
     (1..longest).prop_flat_map(|length| {
         prop::collection::btree_set(0..length, 0..=length.min(4)).prop_map(move |globals| Span {
@@ -311,7 +319,6 @@ proptest! {
 
     #[test]
     fn linear_in_bf16(rows in 40..130usize, inputs in 1..1200usize, outputs in 1..900usize) {
-        let rounded = |values: Tensor<Flex, 2>| values.cast(FloatDType::BF16).cast(FloatDType::F32);
         let [input, weight, slope] = [[rows, inputs], [outputs, inputs], [rows, outputs]]
             .map(|shape| random(shape, shape[0] as u64));
         let leaves = [&input, &weight].map(|values| Matrix::from_inner(values.clone()).require_grad());
@@ -319,7 +326,7 @@ proptest! {
         let narrow = Dense { half: Some(Half::Bf16), ..layer(leaves[1].clone(), Matrix::from_inner(bias.clone())) };
         let output = Tracked::project(leaves[0].clone(), narrow);
         let gradients = (output.clone() * Matrix::from_inner(slope.clone())).sum().backward();
-        let [input, weight, slope] = [input, weight, slope].map(rounded);
+        let [input, weight, slope] = [input, weight, slope].map(to_eight_significant_bits);
         assert_close(output.inner(), input.clone().matmul(weight.clone().transpose()) + bias);
         assert_close(leaves[0].grad(&gradients).unwrap(), slope.clone().matmul(weight));
         assert_close(leaves[1].grad(&gradients).unwrap(), slope.transpose().matmul(input));
