@@ -109,9 +109,7 @@ class Harness:
     def peak_flops(self) -> float:
         return max(self.job("paperdeck", "peak", 2, 2)[0])
 
-    def train(
-        self, source: int, target: int, steps: int, batch: int = 1, **keys: str
-    ) -> Measured:
+    def train(self, source: int, target: int, steps: int, batch: int = 1, **keys: str) -> Measured:
         """The `train` command itself, so the memory includes loading and saving."""
         settings = {
             "model": self.led,

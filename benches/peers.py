@@ -19,8 +19,9 @@ def with_transformers(job: Job) -> Work:
     device, batch = job.get("device", "cpu"), job.get("batch", 1)
     model = AutoModelForSeq2SeqLM.from_pretrained(job["model"]).to(device)
     inputs = {"input_ids": torch.tensor([job["source"]] * batch, device=device)}
-    inputs["global_attention_mask"] = torch.zeros_like(inputs["input_ids"])
-    inputs["global_attention_mask"][:, 0] = 1
+    if model.config.model_type == "led":
+        inputs["global_attention_mask"] = torch.zeros_like(inputs["input_ids"])
+        inputs["global_attention_mask"][:, 0] = 1
     length = job["target_tokens"] + 1
 
     def generate() -> None:

@@ -29,19 +29,26 @@ def compare(work: str, ours: Measured, peer: str, theirs: Measured, note: str = 
 
 
 def train(harness: Harness, _: Path | None) -> Rows:
-    for source, target, batch in [(3400, 512, 1), (900, 128, 1), (64, 16, 32)]:
+    for source, target in [(3400, 512), (900, 128)]:
         peak = harness.peak_flops()
         # More steps than the peer, whose first is its only slow one: our heap grows for a few.
-        ours = harness.train(source, target, 3 * harness.repeats, batch)
-        theirs = harness.measure("transformers", "train", source, target, batch=batch)
-        share = batch * harness.step_flops(source, target) / ours.seconds / peak
+        ours = harness.train(source, target, 3 * harness.repeats)
+        theirs = harness.measure("transformers", "train", source, target)
+        share = harness.step_flops(source, target) / ours.seconds / peak
         note = f", {share:.0%} of the peak of {peak / 1e9:.0f} GFLOPS"
-        work = f"Training step, batch {batch} at {source:,} / {target}"
-        yield compare(work, ours, "transformers", theirs, note)
+        yield compare(f"Training step, {source:,} / {target}", ours, "transformers", theirs, note)
+
+
+def short(harness: Harness, _: Path | None) -> Rows:
+    # BART, since `transformers` pads each of an LED's inputs to its window of 1,024.
+    model = harness.hub_folder()
+    ours = harness.train(64, 16, 2 * harness.repeats, batch=32, model=model, convert="false")
+    theirs = harness.measure("transformers", "train", 64, 16, batch=32, model=model)
+    yield compare("Training step, BART-base, batch 32 at 64 / 16", ours, "transformers", theirs)
 
 
 def bf16(harness: Harness, _: Path | None) -> Rows:
-    ours = harness.train(3400, 512, 3 * harness.repeats, precision="bf16")
+    ours = harness.train(3400, 512, 2 * harness.repeats, precision="bf16")
     theirs = harness.measure("transformers", "train", 3400, 512, precision="bf16")
     yield compare("Training step in bf16, 3,400 / 512", ours, "transformers", theirs)
 
@@ -106,7 +113,8 @@ def evaluate(harness: Harness, dataset: Path | None) -> Rows:
 
 
 GROUPS: dict[str, Callable[[Harness, Path | None], Rows]] = {
-    group.__name__: group for group in (train, bf16, memory, beams, bart, encoder, start, evaluate)
+    group.__name__: group
+    for group in (train, short, bf16, memory, beams, bart, encoder, start, evaluate)
 }
 
 
