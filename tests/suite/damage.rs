@@ -245,7 +245,8 @@ fn a_mutated_page_is_read_or_refused() {
 
 /// Mutates only what stands between `>` and `<`, or between quotes, so that most mutants are still XML.
 fn mutate_values(xml: &mut Vec<u8>, edits: &Edits) {
-    for edit in edits {
+    // A few only: most values are namespaces and ids, and one broken one has the file refused.
+    for edit in edits.iter().take(2) {
         let start = edit.0.index(xml.len());
         let opens = |pair: &[u8]| pair == b"=\"" || pair[0] == b'>' && pair[1] != b'<';
         let Some(found) = xml[start..].windows(2).position(opens) else {
