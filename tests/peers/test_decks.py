@@ -33,8 +33,9 @@ def decks(tmp_path_factory):
     """The JSON of the real papers' decks, the example's, and one of text that fights back."""
     folder = tmp_path_factory.mktemp("decks")
     slides(DOCUMENTS / "papers", ROOT / "examples/paper.pdf", "-o", folder, "--format", "json")
-    table = (ROOT / "decks/src/write/tex.rs").read_text().split("#[cfg(test)]")[0]
+    table = (ROOT / "files/src/tex.rs").read_text()
     symbols = sorted({it for it in table if ord(it) > 127})
+    assert len(symbols) > 100
     awkward = [
         {"title": " ".join(AWKWARD), "bullets": [*AWKWARD, "bell\a here"], "notes": AWKWARD[2]},
         {"title": SYMBOLS, "bullets": [SYMBOLS, " ".join(symbols[::2])], "topic": "result"},
